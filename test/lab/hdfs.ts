@@ -1,0 +1,140 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { type IncomingMessage, request } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import {
+  HADOOP_CLASSES,
+  hadoopJava,
+  LIGHT_JVM,
+  prepareConf,
+  proxyUser,
+  type Settings,
+  USER,
+  writeSite,
+} from './hadoop.ts';
+import type { Layout } from './layout.ts';
+import { run } from './process.ts';
+import { ensureJars } from './software.ts';
+
+export interface HdfsOptions {
+  /** The NameNode's heap, such as `2g`. */
+  heap?: string;
+  /** Additions to hdfs-site.xml. */
+  hdfsSite?: Settings;
+  /** False leaves out the DataNode, for tests that write no file contents. */
+  datanode?: boolean;
+}
+
+const TEMPORARY_REDIRECT = 307;
+
+/** A DataNode answers a write with "100 Continue" unasked, which `fetch` takes for a broken server. */
+function send(method: string, url: string, body?: string | Uint8Array): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => request(url, { method }, resolve).on('error', reject).end(body));
+}
+
+/** A NameNode and a DataNode with simple authentication. */
+export class Hdfs {
+  readonly url: string;
+  readonly imageFolder: string;
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly options: HdfsOptions,
+  ) {
+    this.url = `http://localhost:${layout.ports.http}`;
+    this.imageFolder = join(layout.run, 'hadoop/dfs/name/current');
+  }
+
+  /** Writes the site files, and formats the NameNode if it has no image yet. */
+  async format(): Promise<void> {
+    await ensureJars('hadoop');
+    this.configure();
+    if (!existsSync(this.imageFolder)) await this.java(HADOOP_CLASSES.namenode, '-format');
+  }
+
+  async up(): Promise<void> {
+    const { daemons, conf, ports } = this.layout;
+    if (daemons.pid('namenode') === undefined) await this.format();
+    const heap = this.options.heap ?? process.env.LAB_HEAP ?? '2g';
+    await daemons.start({
+      name: 'namenode',
+      argv: [...hadoopJava(conf, `-Xmx${heap}`), HADOOP_CLASSES.namenode],
+      port: ports.http,
+      ready: async () => (await this.bean('NameNodeStatus').catch(() => undefined))?.State === 'active',
+    });
+    if (this.options.datanode === false) return;
+    await daemons.start({
+      name: 'datanode',
+      argv: [...hadoopJava(conf, '-Xmx512m', ...LIGHT_JVM), HADOOP_CLASSES.datanode],
+      ready: async () => (await this.bean('FSNamesystemState'))?.NumLiveDataNodes === 1,
+    });
+  }
+
+  async down(): Promise<void> {
+    await Promise.all(['datanode', 'namenode'].map((name) => this.layout.daemons.stop(name)));
+  }
+
+  /** Runs a class, or a Java source file, on Hadoop's class path. */
+  java(...args: string[]): Promise<string> {
+    return run([...hadoopJava(this.layout.conf, ...LIGHT_JVM), ...args]);
+  }
+
+  /** One of the NameNode's JMX beans, such as `NameNodeActivity`. */
+  async bean(name: string): Promise<Record<string, unknown> | undefined> {
+    const response = await fetch(`${this.url}/jmx?qry=Hadoop:service=NameNode,name=${name}`);
+    return ((await response.json()) as { beans: Record<string, unknown>[] }).beans[0];
+  }
+
+  /** One WebHDFS call as the superuser, far quicker than a Java client. The path is given raw. */
+  async call(method: string, path: string, query: Settings, body?: string | Uint8Array): Promise<any> {
+    const parameters = Object.entries({ 'user.name': USER, ...query }).map(([name, value]) => [name, String(value)]);
+    const encoded = path.split('/').map(encodeURIComponent).join('/');
+    const url = `${this.url}/webhdfs/v1${encoded}?${new URLSearchParams(parameters as [string, string][])}`;
+    let response = await send(method, url);
+    if (response.statusCode === TEMPORARY_REDIRECT) {
+      response = await send(method, response.resume().headers.location!, body);
+    }
+    const answer = await text(response);
+    if (response.statusCode! >= 400) throw new Error(`${method} ${url} gave ${response.statusCode}: ${answer}`);
+    return answer && response.headers['content-type']?.includes('json') ? JSON.parse(answer) : answer;
+  }
+
+  /** Has the NameNode save an image, and returns its file. Writes fail meanwhile, as this needs safe mode. */
+  async saveImage(): Promise<string> {
+    for (const step of [['-safemode', 'enter'], ['-saveNamespace'], ['-safemode', 'leave']]) {
+      await this.java(HADOOP_CLASSES.dfsadmin, ...step);
+    }
+    return this.latestImage();
+  }
+
+  latestImage(): string {
+    const images = readdirSync(this.imageFolder).filter((name) => /^fsimage_\d+$/.test(name));
+    return join(this.imageFolder, images.sort().at(-1)!);
+  }
+
+  private configure(): void {
+    const { conf, run: folder, ports, fsUri } = this.layout;
+    prepareConf(conf);
+    writeSite(join(conf, 'core-site.xml'), {
+      'fs.defaultFS': fsUri,
+      'hadoop.tmp.dir': join(folder, 'hadoop'),
+      ...proxyUser(USER),
+    });
+    writeSite(join(conf, 'hdfs-site.xml'), {
+      'dfs.replication': 1,
+      'dfs.namenode.acls.enabled': true,
+      'dfs.namenode.http-address': `localhost:${ports.http}`,
+      'dfs.namenode.fs-limits.min-block-size': 0,
+      // The blocks of a grown warehouse exist nowhere: neither wait for them nor try to copy them.
+      'dfs.namenode.safemode.threshold-pct': 0,
+      'dfs.namenode.redundancy.interval.seconds': 86_400,
+      // One DataNode takes every write, however busy it is.
+      'dfs.namenode.redundancy.considerLoad': false,
+      'dfs.datanode.address': 'localhost:0',
+      'dfs.datanode.http.address': 'localhost:0',
+      'dfs.datanode.ipc.address': 'localhost:0',
+      'dfs.datanode.hostname': 'localhost',
+      ...this.options.hdfsSite,
+    });
+  }
+}

@@ -1,0 +1,83 @@
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { run } from './process.ts';
+
+/** Downloads are shared by every lab of this user. */
+export const SOFTWARE =
+  process.env.LAB_SOFTWARE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'impala-ops-lab');
+
+export const JAVA_8 = join(SOFTWARE, 'jdk8/bin/java');
+
+const PACKAGE_LOCK_WAIT_SECONDS = 600;
+
+/** Installs the Debian packages that are missing. */
+export async function ensurePackages(...names: string[]): Promise<void> {
+  const states = await run(['dpkg-query', '-W', '-f=${db:Status-Status}\n', ...names]).catch(() => '');
+  if (states === 'installed\n'.repeat(names.length)) return;
+  const asRoot = process.getuid?.() === 0 ? [] : ['sudo'];
+  const apt = [...asRoot, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq'];
+  const waitForLock = ['-o', `DPkg::Lock::Timeout=${PACKAGE_LOCK_WAIT_SECONDS}`];
+  await run([...apt, 'update']);
+  await run([...apt, ...waitForLock, 'install', '-y', '--no-install-recommends', ...names]);
+}
+
+/** Fills a software folder once. An interrupted download leaves nothing that looks finished. */
+async function ensureFolder(name: string, fill: (folder: string) => Promise<unknown>): Promise<string> {
+  const folder = join(SOFTWARE, name);
+  if (existsSync(folder)) return folder;
+  const partial = `${folder}.part`;
+  mkdirSync(partial, { recursive: true });
+  await fill(partial);
+  renameSync(partial, folder);
+  return folder;
+}
+
+async function maven(...args: string[]): Promise<void> {
+  await run(['mvn', '-v']).catch(() => ensurePackages('maven', 'default-jdk-headless'));
+  await run(['mvn', '-q', '-B', ...args], { cwd: SOFTWARE });
+}
+
+/** Copies the dependencies of a POM file into a software folder, and returns that folder. */
+export function ensureJars(name: string, pom = new URL(`${name}.pom.xml`, import.meta.url)): Promise<string> {
+  const copy = ['dependency:copy-dependencies', '-DincludeScope=runtime'];
+  return ensureFolder(name, (folder) => maven('-f', fileURLToPath(pom), ...copy, `-DoutputDirectory=${folder}`));
+}
+
+/** Hive's own schema scripts ship only in the metastore's release archive. */
+export function ensureSchemas(): Promise<string> {
+  return ensureFolder('schemas', async (folder) => {
+    const artifact = 'org.apache.hive:hive-standalone-metastore-server:4.0.1:tar.gz:bin';
+    await maven('dependency:copy', `-Dartifact=${artifact}`, `-DoutputDirectory=${folder}`);
+    const archive = join(folder, 'hive-standalone-metastore-server-4.0.1-bin.tar.gz');
+    const scripts = ['--wildcards', '*/upgrade/mysql/*', '*/upgrade/postgres/*'];
+    await run(['tar', '-xzf', archive, '-C', folder, '--strip-components=4', ...scripts]);
+    rmSync(archive);
+  });
+}
+
+/** Installs Python packages into the lab's own environment unless `program` is there, and returns its path. */
+export async function ensurePythonProgram(program: string, ...requirements: string[]): Promise<string> {
+  const bin = join(SOFTWARE, 'python/bin');
+  if (!existsSync(join(bin, program))) {
+    // impala-shell compiles its SASL and Kerberos bindings.
+    await ensurePackages('python3-venv', 'python3-dev', 'g++', 'libsasl2-dev', 'libkrb5-dev');
+    if (!existsSync(join(bin, 'pip'))) await run(['python3', '-m', 'venv', join(SOFTWARE, 'python')]);
+    await run([join(bin, 'pip'), '-q', 'install', ...requirements]);
+  }
+  return join(bin, program);
+}
+
+export async function ensureEngines(): Promise<void> {
+  const hive = await ensureJars('hive');
+  // Hive logs through Log4j 2, and Hadoop's bindings would take its place.
+  const rivalLoggers = /^(slf4j-log4j12|slf4j-reload4j|log4j-1\.2\.17|reload4j)/;
+  for (const jar of readdirSync(hive)) if (rivalLoggers.test(jar)) rmSync(join(hive, jar));
+  // Hive 3 runs only on Java 8.
+  if (!existsSync(JAVA_8)) {
+    await run(['micromamba', 'create', '-q', '-y', '-p', join(SOFTWARE, 'jdk8'), '-c', 'conda-forge', 'openjdk=8']);
+  }
+  await ensurePythonProgram('spark-sql', 'pyspark==3.5.*');
+  await ensurePythonProgram('impala-shell', 'impala-shell');
+}
