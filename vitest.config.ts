@@ -4,6 +4,7 @@ const lab = 'test/**/*.lab.test.ts';
 
 export default defineConfig({
   test: {
+    globalSetup: ['test/helpers/build.ts'],
     projects: [
       {
         test: {

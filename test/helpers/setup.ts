@@ -1,4 +1,8 @@
 import fc from 'fast-check';
+import { afterAll } from 'vitest';
+import { removeTempDirs } from './cli.ts';
+
+afterAll(removeTempDirs);
 
 fc.configureGlobal({ seed: Number(process.env.TEST_SEED ?? 1) });
 

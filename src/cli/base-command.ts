@@ -1,0 +1,107 @@
+import { Command, Errors, Flags, type Interfaces } from '@oclif/core';
+import { codeOf, Exit, type ExitCode, messageOf, OpsError } from '../model/errors.ts';
+import { printable } from '../support/escape.ts';
+import { redact } from '../support/redact.ts';
+import { readConfigFile } from './config-file.ts';
+import { type Progress, showProgress } from './progress.ts';
+import { resolveSettings, type Settings, settingFlags } from './settings/index.ts';
+
+/** What a command hands back. */
+export interface Outcome {
+  /** Printed with `--json`. Leave it out when `text` is the whole answer in every format. */
+  readonly json?: unknown;
+  /** Printed otherwise, as it is: whoever builds it makes names from the cluster `printable`. */
+  readonly text: string;
+  /** True when `text` is the data that was asked for, so that `--quiet` keeps it. */
+  readonly essential?: boolean;
+  readonly exit?: ExitCode;
+}
+
+/** Reads flags, variables and the config; prints the outcome; turns every error into one line and an exit code. */
+export abstract class BaseCommand<Self extends typeof Command> extends Command {
+  static override baseFlags = {
+    config: Flags.string({
+      summary: 'Config file (default: impala-ops.yaml here, in ~/.config/impala-ops or in /etc/impala-ops)',
+      helpValue: 'FILE',
+      helpGroup: 'SHARED',
+    }),
+    ...settingFlags('stateDir', 'json', 'quiet'),
+  };
+
+  protected flags!: Interfaces.InferredFlags<Self['flags']>;
+  protected args!: Interfaces.InferredArgs<Self['args']>;
+  /** Every positional argument, for commands that take any number. */
+  protected operands!: string[];
+  protected settings!: Settings;
+
+  protected abstract execute(): Promise<Outcome>;
+
+  async run(): Promise<void> {
+    const { flags, args, strict } = this.ctor;
+    const input = await this.parse({ flags, args, strict, baseFlags: BaseCommand.baseFlags });
+    this.flags = input.flags as typeof this.flags;
+    this.args = input.args as typeof this.args;
+    this.operands = input.argv as string[];
+    const config = await readConfigFile(input.flags.config ?? process.env.IMPALA_OPS_CONFIG);
+    this.settings = resolveSettings(input.flags, process.env, config);
+
+    const { json, text, essential, exit = Exit.done } = await this.execute();
+    if (this.settings.json && json !== undefined) process.stdout.write(`${JSON.stringify(json, null, 2)}\n`);
+    else if (text !== '' && (essential || !this.settings.quiet || exit !== Exit.done)) {
+      process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
+    }
+    process.exitCode = exit;
+  }
+
+  protected progress<T>(title: string, work: (progress: Progress) => Promise<T>): Promise<T> {
+    return this.settings.quiet ? work(() => {}) : showProgress(title, work);
+  }
+
+  /** A line on stderr about the run, which `--quiet` drops. */
+  protected note(line: string): void {
+    if (!this.settings.quiet) process.stderr.write(`${printable(redact(line))}\n`);
+  }
+
+  /** A line on stderr that even a quiet run must show. */
+  protected warning(line: string): void {
+    process.stderr.write(`Warning: ${printable(redact(line))}\n`);
+  }
+
+  /** Aborts at the first SIGINT or SIGTERM, so that the work can stop at a safe point. A second one kills. */
+  protected stopSignal(): AbortSignal {
+    const controller = new AbortController();
+    const stop = (signal: NodeJS.Signals): void => {
+      process.off('SIGINT', stop).off('SIGTERM', stop);
+      this.warning(`${signal} received: stopping at the next safe point. A second signal stops at once`);
+      controller.abort(new OpsError(`Stopped by ${signal}`));
+    };
+    process.on('SIGINT', stop).on('SIGTERM', stop);
+    return controller.signal;
+  }
+
+  protected override async catch(error: Error): Promise<void> {
+    const { message, exit, expected } = this.explain(error);
+    const line = printable(redact(message));
+    process.stderr.write(`Error: ${line}\n`);
+    if (!expected)
+      process.stderr.write(`This is a fault in impala-ops; please report it.\n${redact(`${error.stack}`)}\n`);
+    if (this.settings?.json ?? this.argv.includes('--json')) {
+      process.stdout.write(`${JSON.stringify({ error: { message: line, exitCode: exit } })}\n`);
+    }
+    process.exitCode = exit;
+  }
+
+  private explain(error: Error): { message: string; exit: ExitCode; expected: boolean } {
+    // oclif wraps what a flag's parser throws in lines of its own.
+    const message = messageOf(error)
+      .replace(/^Parsing --\S+ \n\t|^The following errors? occurred:\s*|\s*See more help with --help$/g, '')
+      .replace(/\s*\n\s*/g, ' ');
+    if (error instanceof OpsError) return { message, exit: error.exitCode, expected: true };
+    if (error instanceof Errors.CLIError) {
+      const help = `${this.config.bin} ${this.id?.replaceAll(':', ' ')} --help`;
+      return { message: `${message}; see "${help}"`, exit: Exit.usage, expected: true };
+    }
+    // A full disk or a missing permission on this host is no bug, and Node's message names the path.
+    return { message, exit: Exit.failed, expected: codeOf(error) !== undefined && 'syscall' in error };
+  }
+}

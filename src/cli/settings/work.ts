@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { duration, listOf, parsed, type Setting, section, text } from './setting.ts';
+
+const client = section({
+  command: z.array(text, 'must be a list of arguments, such as [beeline, -u, "jdbc:hive2://host:10000"]').min(1),
+}).optional();
+
+export const workSettings = {
+  workDir: {
+    summary: 'HDFS folder for staging and backups; one for each namespace and encryption zone (default: ~/impala-ops)',
+    placeholder: 'PATH',
+    form: 'list',
+    schema: listOf(
+      parsed((value) => (/^(\w+:\/\/[^/]*)?\/[^/]/.test(value) ? value : undefined), 'an absolute HDFS path'),
+    ),
+  },
+  workDb: {
+    summary: 'Database for the helper tables',
+    placeholder: 'NAME',
+    default: 'impala_ops',
+    schema: parsed((value) => (/^\w+$/.test(value) ? value.toLowerCase() : undefined), 'letters, digits and _'),
+  },
+  statementTimeout: {
+    summary: 'The longest that one run of a SQL client may take',
+    placeholder: 'DURATION',
+    default: '4h',
+    schema: duration,
+  },
+  engines: {
+    summary: 'The command that connects to each SQL engine',
+    form: 'section',
+    schema: section({ impala: client, hive: client, spark: client }).default({}),
+  },
+} as const satisfies Record<string, Setting>;

@@ -1,0 +1,92 @@
+/** One inode, as WebHDFS describes it. */
+export interface FileStatus {
+  /** The raw name within its parent; empty for the path that was asked about. */
+  readonly pathSuffix: string;
+  readonly type: 'FILE' | 'DIRECTORY' | 'SYMLINK';
+  readonly length: number;
+  readonly blockSize: number;
+  readonly replication: number;
+  readonly modificationTime: number;
+  readonly owner: string;
+  readonly group: string;
+  /** Unpadded octal. */
+  readonly permission: string;
+  /** Old HttpFS servers leave out this and the next two. */
+  readonly fileId?: number;
+  readonly childrenNum?: number;
+  readonly storagePolicy?: number;
+  readonly aclBit?: boolean;
+  readonly encBit?: boolean;
+  readonly ecPolicy?: string;
+  readonly snapshotEnabled?: boolean;
+}
+
+/** An inode at any depth below a location. */
+export interface Entry {
+  /** Relative to the location. */
+  readonly path: string;
+  readonly status: FileStatus;
+}
+
+/** The program that a directory's file names suggest. */
+export type Writer =
+  | 'impala'
+  | 'hive'
+  | 'spark'
+  | 'spark-streaming'
+  | 'mapreduce'
+  | 'flume'
+  | 'flink'
+  | 'kafka-connect'
+  | 'trino'
+  | 'impala-ops'
+  | 'unknown';
+
+/** Compaction starts the name of every file that it writes with this. */
+export const COMPACTED_PREFIX = 'impala-ops-';
+
+/** Files and staging directories that a writer has not finished, or has abandoned. */
+export interface Unfinished {
+  readonly files: number;
+  readonly bytes: number;
+  /** The latest modification time among them. */
+  readonly newest: number;
+  /** A few of their paths, relative to the location. */
+  readonly examples: readonly string[];
+}
+
+export interface ReadListing {
+  readonly state: 'read';
+  /** The length of each data file, those in subdirectories included. */
+  readonly lengths: readonly number[];
+  readonly blocks: number;
+  /** Covers the path, length and modification time of each data file, and nothing else. */
+  readonly digest: string;
+  /** The latest modification time of a data file; 0 without any. */
+  readonly newest: number;
+  readonly writer: Writer;
+  /** How many of the data files lie in subdirectories. */
+  readonly nestedFiles: number;
+  readonly unfinished?: Unfinished;
+  /** The bookkeeping directory of a writer that depends on file names: `_spark_metadata`, `_delta_log`, `.hoodie`. */
+  readonly writerLog?: string;
+}
+
+/** What HDFS holds at a location. Only a `read` listing has figures: the others never count as empty. */
+export type Listing =
+  | ReadListing
+  | { readonly state: 'missing' }
+  | { readonly state: 'unread'; readonly reason: string }
+  | { readonly state: 'out-of-scope'; readonly reason: string };
+
+export function bytesOf(listing: ReadListing): number {
+  let bytes = 0;
+  for (const length of listing.lengths) bytes += length;
+  return bytes;
+}
+
+export function smallFilesOf(listing: ReadListing, smallFile: number): number {
+  let count = 0;
+  for (const length of listing.lengths) if (length < smallFile) count++;
+  return count;
+}

@@ -1,0 +1,160 @@
+import type { Listing, Unfinished } from './listing.ts';
+
+export interface Column {
+  readonly name: string;
+  /** As the metastore spells it. */
+  readonly type: string;
+}
+
+/** Only `plain` tables are directories of files that nothing else keeps a list of. */
+export type TableKind =
+  | 'plain'
+  | 'view'
+  | 'materialized-view'
+  | 'index'
+  | 'acid'
+  | 'insert-only'
+  | 'iceberg'
+  | 'hudi'
+  | 'delta'
+  | 'paimon'
+  | 'kudu'
+  | 'hbase'
+  | 'symlink'
+  | 'spark-datasource'
+  | 'data-source'
+  | 'system'
+  | 'storage-handler';
+
+/** `text` is delimited text under LazySimpleSerDe; JSON, CSV and regex SerDes are `other-text`. */
+export type FileFormat = 'parquet' | 'orc' | 'avro' | 'text' | 'other-text' | 'sequence' | 'rcfile' | 'unknown';
+
+/** A storage descriptor without its location. Within a table, equal descriptors are one object. */
+export interface Storage {
+  readonly format: FileFormat;
+  readonly inputFormat: string | null;
+  readonly outputFormat: string | null;
+  readonly serde: string | null;
+  readonly serdeParameters: Readonly<Record<string, string>>;
+  readonly columns: readonly Column[];
+  /** Hive's or Spark's bucket count; 0 without buckets. */
+  readonly buckets: number;
+  readonly skewed: boolean;
+}
+
+export interface PartitionStats {
+  /** `numRows`; null when it is absent or negative. */
+  readonly rows: number | null;
+  /** What Impala's stored blob says made them; `none` without a blob. */
+  readonly computed: 'none' | 'plain' | 'incremental';
+  /** The row count inside that blob. */
+  readonly computedRows?: number;
+}
+
+/** A partition as the metastore describes it. An unpartitioned table has one, whose name is empty. */
+export interface PartitionDefinition {
+  /** As in the metastore: `k=v/k=v`, escaped. */
+  readonly name: string;
+  /** Not URL-encoded: never decode it. */
+  readonly location: string | null;
+  readonly storage: Storage;
+  readonly stats: PartitionStats;
+}
+
+export interface TableName {
+  readonly catalog: string;
+  readonly db: string;
+  readonly name: string;
+}
+
+/** A table as the metastore describes it. Kinds that keep no files, such as views, have no partitions. */
+export interface TableDefinition<P extends PartitionDefinition = PartitionDefinition> extends TableName {
+  /** `TBL_TYPE`. */
+  readonly type: string;
+  readonly kind: TableKind;
+  readonly owner: string | null;
+  readonly location: string | null;
+  readonly storage: Storage;
+  readonly keys: readonly Column[];
+  /** The table's parameters, without any that could hold a secret. */
+  readonly parameters: Readonly<Record<string, string>>;
+  readonly columnsWithStats: readonly string[];
+  /** Sorted by name. */
+  readonly partitions: readonly P[];
+}
+
+export interface Partition extends PartitionDefinition {
+  readonly listing: Listing;
+  /** When a scan first saw the present data files. Absent while they are those of the table's first scan. */
+  readonly changedAt?: number;
+  /** When `apply` last computed this partition's statistics. */
+  readonly analysedAt?: number;
+  /** Another table or partition whose location is this one, or lies inside or around it. */
+  readonly sharedWith?: string;
+  /** Why `apply` would not rewrite exactly these files, for each engine that it asked. */
+  readonly refusals?: Readonly<Partial<Record<Engine, string>>>;
+}
+
+export const ENGINES = ['impala', 'hive', 'spark'] as const;
+export type Engine = (typeof ENGINES)[number];
+
+export type ChangeKind =
+  | 'files'
+  | 'partition-added'
+  | 'partition-dropped'
+  /** Its location or format. */
+  | 'partition-altered'
+  | 'table-added'
+  | 'table-altered'
+  | 'table-dropped';
+
+/** Something that Impala may not have heard of. */
+export interface Change {
+  readonly kind: ChangeKind;
+  /** Empty for a change to the table. */
+  readonly partition: string;
+  /** When a scan first saw it. */
+  readonly seenAt: number;
+  /** True until `apply` has run a statement that covers it. */
+  readonly owed: boolean;
+}
+
+/** A directory under the table that is named like a partition and holds data, but that no partition points at. */
+export interface UnregisteredDirectory {
+  /** The partition name that its path spells. */
+  readonly name: string;
+  readonly location: string;
+  readonly files: number;
+  readonly bytes: number;
+}
+
+export interface Totals {
+  /** Rows of the metastore's PARTITIONS table: 0 for an unpartitioned table. */
+  readonly partitions: number;
+  /** Data files. One that lies under two locations counts once. */
+  readonly files: number;
+  readonly bytes: number;
+  readonly blocks: number;
+}
+
+/** A table in the inventory: what the metastore says, and what HDFS holds. */
+export interface Table extends TableDefinition<Partition> {
+  readonly scannedAt: number;
+  readonly totals: Totals;
+  readonly unregistered: readonly UnregisteredDirectory[];
+  /** Staging leftovers under the table's directory that lie in no partition. */
+  readonly unfinished?: Unfinished;
+  readonly changes: readonly Change[];
+}
+
+export const DEFAULT_CATALOG = 'hive';
+
+/** `db.name`, behind its catalog when that is not the default one. */
+export function qualifiedName({ catalog, db, name }: TableName): string {
+  return catalog === DEFAULT_CATALOG ? `${db}.${name}` : `${catalog}.${db}.${name}`;
+}
+
+/** How messages name a partition, or an unpartitioned table. */
+export function partitionLabel(table: string, partition: string): string {
+  return partition === '' ? table : `${table}/${partition}`;
+}

@@ -1,0 +1,9 @@
+/**
+ * Hides the secrets that URLs and connection strings carry. No message is built from a password on purpose;
+ * this is for text that quotes the user's input or another program's output.
+ */
+export function redact(text: string): string {
+  return text
+    .replace(/(:\/\/[^\s:/@]*:)\S*@/g, '$1***@')
+    .replace(/((?:password|passwd|pwd|secret|delegation|token|hadoop\.auth)=)[^\s;&]+/gi, '$1***');
+}
