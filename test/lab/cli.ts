@@ -1,11 +1,17 @@
 import { spawnSync } from 'node:child_process';
+import { parseArgs } from 'node:util';
+import { wholeNumber } from './arguments.ts';
+import { grow, totalOf } from './grow/index.ts';
 import { HADOOP_CLASSES, hadoopJava, LIGHT_JVM } from './hadoop.ts';
 import { Lab } from './lab.ts';
 import { childEnvironment, shellQuote } from './process.ts';
+import type { Account } from './realm.ts';
+import { type NameNodeId, SecureLab } from './secure.ts';
 
 type Command = (...args: string[]) => unknown;
 
-const lab = new Lab();
+const lab = new Lab({ tls: process.env.LAB_TLS === '1' });
+const secure = new SecureLab();
 
 function printVariables(env: Record<string, string>): void {
   for (const [name, value] of Object.entries(env)) console.log(`export ${name}=${shellQuote(value)}`);
@@ -20,14 +26,42 @@ function client([program = '', ...connection]: string[]): Command {
   };
 }
 
+async function up(...parts: string[]): Promise<void> {
+  await lab.up({ engines: parts.includes('engines') });
+  if (parts.includes('postgres')) await lab.postgres.up();
+  if (parts.includes('httpfs')) await lab.httpfs.up();
+}
+
+async function growLab(...args: string[]): Promise<void> {
+  const options = { 'table-partitions': { type: 'string' }, 'directory-files': { type: 'string' } } as const;
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  const truth = await grow(lab, {
+    partitions: wholeNumber(positionals[0]),
+    seed: wholeNumber(positionals[1] ?? '1'),
+    tablePartitions: wholeNumber(values['table-partitions'] ?? '0'),
+    directoryFiles: wholeNumber(values['directory-files'] ?? '0'),
+  });
+  const { partitions, files } = totalOf(truth);
+  console.log(`${truth.length} tables, ${partitions} partitions, ${files} files`);
+}
+
+const secureCommands: Record<string, Command> = {
+  up: () => secure.up(),
+  down: () => secure.reset(),
+  env: (account = 'ops') => printVariables(secure.env(account as Account)),
+  failover: (from, to) => secure.failover(from as NameNodeId, to as NameNodeId),
+};
+
 const java = hadoopJava(lab.conf, ...LIGHT_JVM);
 
 const commands: Record<string, Command> = {
-  up: (...parts) => lab.up({ engines: parts.includes('engines') }),
+  up,
+  grow: growLab,
   down: () => lab.down(),
   reset: () => lab.reset(),
   env: () => printVariables(lab.env),
   sql: client(lab.mariadb.command()),
+  psql: client(lab.postgres.command()),
   dfs: client([...java, HADOOP_CLASSES.dfs]),
   dfsadmin: client([...java, HADOOP_CLASSES.dfsadmin]),
   oiv: client([...java, HADOOP_CLASSES.oiv]),
@@ -35,12 +69,16 @@ const commands: Record<string, Command> = {
   beeline: client(lab.engineCommand('hive')),
   'spark-sql': client(lab.engineCommand('spark')),
   'impala-shell': client(lab.engineCommand('impala')),
+  secure: (...args) => dispatch(secureCommands, args),
 };
 
-const [name = '', ...args] = process.argv.slice(2);
-const command = commands[name];
-if (command) await command(...args);
-else {
-  console.error(`Usage: npm run lab -- ${Object.keys(commands).join('|')}\nSee docs/lab.md.`);
-  process.exitCode = 2;
+async function dispatch(choices: Record<string, Command>, [name = '', ...args]: string[]): Promise<void> {
+  const command = choices[name];
+  if (!command) throw new Error(`Choose one of: ${Object.keys(choices).join(', ')}. See docs/lab.md.`);
+  await command(...args);
 }
+
+await dispatch(commands, process.argv.slice(2)).catch((error: Error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});

@@ -1,7 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { type IncomingMessage, request } from 'node:http';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { certificatesIn, ensureCertificates, KEYSTORE_PASSWORD } from './certificates.ts';
 import {
   HADOOP_CLASSES,
   hadoopJava,
@@ -27,11 +29,6 @@ export interface HdfsOptions {
 
 const TEMPORARY_REDIRECT = 307;
 
-/** A DataNode answers a write with "100 Continue" unasked, which `fetch` takes for a broken server. */
-function send(method: string, url: string, body?: string | Uint8Array): Promise<IncomingMessage> {
-  return new Promise((resolve, reject) => request(url, { method }, resolve).on('error', reject).end(body));
-}
-
 /** A NameNode and a DataNode with simple authentication. */
 export class Hdfs {
   readonly url: string;
@@ -41,14 +38,14 @@ export class Hdfs {
     private readonly layout: Layout,
     private readonly options: HdfsOptions,
   ) {
-    this.url = `http://localhost:${layout.ports.http}`;
+    this.url = `${layout.tls ? 'https' : 'http'}://localhost:${layout.ports.http}`;
     this.imageFolder = join(layout.run, 'hadoop/dfs/name/current');
   }
 
   /** Writes the site files, and formats the NameNode if it has no image yet. */
   async format(): Promise<void> {
     await ensureJars('hadoop');
-    this.configure();
+    await this.configure();
     if (!existsSync(this.imageFolder)) await this.java(HADOOP_CLASSES.namenode, '-format');
   }
 
@@ -81,8 +78,7 @@ export class Hdfs {
 
   /** One of the NameNode's JMX beans, such as `NameNodeActivity`. */
   async bean(name: string): Promise<Record<string, unknown> | undefined> {
-    const response = await fetch(`${this.url}/jmx?qry=Hadoop:service=NameNode,name=${name}`);
-    return ((await response.json()) as { beans: Record<string, unknown>[] }).beans[0];
+    return (await this.request('GET', `${this.url}/jmx?qry=Hadoop:service=NameNode,name=${name}`)).beans[0];
   }
 
   /** One WebHDFS call as the superuser, far quicker than a Java client. The path is given raw. */
@@ -90,13 +86,7 @@ export class Hdfs {
     const parameters = Object.entries({ 'user.name': USER, ...query }).map(([name, value]) => [name, String(value)]);
     const encoded = path.split('/').map(encodeURIComponent).join('/');
     const url = `${this.url}/webhdfs/v1${encoded}?${new URLSearchParams(parameters as [string, string][])}`;
-    let response = await send(method, url);
-    if (response.statusCode === TEMPORARY_REDIRECT) {
-      response = await send(method, response.resume().headers.location!, body);
-    }
-    const answer = await text(response);
-    if (response.statusCode! >= 400) throw new Error(`${method} ${url} gave ${response.statusCode}: ${answer}`);
-    return answer && response.headers['content-type']?.includes('json') ? JSON.parse(answer) : answer;
+    return this.request(method, url, body);
   }
 
   /** Has the NameNode save an image, and returns its file. Writes fail meanwhile, as this needs safe mode. */
@@ -112,8 +102,43 @@ export class Hdfs {
     return join(this.imageFolder, images.sort().at(-1)!);
   }
 
-  private configure(): void {
-    const { conf, run: folder, ports, fsUri } = this.layout;
+  private async request(method: string, url: string, body?: string | Uint8Array): Promise<any> {
+    let response = await this.send(method, url);
+    if (response.statusCode === TEMPORARY_REDIRECT) {
+      response = await this.send(method, response.resume().headers.location!, body);
+    }
+    const answer = await text(response);
+    if (response.statusCode! >= 400) throw new Error(`${method} ${url} gave ${response.statusCode}: ${answer}`);
+    return answer && response.headers['content-type']?.includes('json') ? JSON.parse(answer) : answer;
+  }
+
+  /** Not `fetch`: a DataNode answers a write with "100 Continue" unasked, which that takes for a broken server. */
+  private send(method: string, url: string, body?: string | Uint8Array): Promise<http.IncomingMessage> {
+    const { tls, run: folder } = this.layout;
+    // A pooled connection could be one that the server has closed while this process was busy.
+    const options = { method, agent: false, ca: tls ? readFileSync(certificatesIn(folder).ca) : undefined };
+    return new Promise((resolve, reject) => {
+      (tls ? https : http).request(url, options, resolve).on('error', reject).end(body);
+    });
+  }
+
+  private async tlsSettings(): Promise<Settings> {
+    const { conf, ports, run: folder } = this.layout;
+    writeSite(join(conf, 'ssl-server.xml'), {
+      'ssl.server.keystore.location': (await ensureCertificates(folder)).keystore,
+      'ssl.server.keystore.type': 'pkcs12',
+      'ssl.server.keystore.password': KEYSTORE_PASSWORD,
+      'ssl.server.keystore.keypassword': KEYSTORE_PASSWORD,
+    });
+    return {
+      'dfs.http.policy': 'HTTPS_ONLY',
+      'dfs.namenode.https-address': `localhost:${ports.http}`,
+      'dfs.datanode.https.address': 'localhost:0',
+    };
+  }
+
+  private async configure(): Promise<void> {
+    const { conf, run: folder, ports, fsUri, tls } = this.layout;
     prepareConf(conf);
     writeSite(join(conf, 'core-site.xml'), {
       'fs.defaultFS': fsUri,
@@ -123,7 +148,7 @@ export class Hdfs {
     writeSite(join(conf, 'hdfs-site.xml'), {
       'dfs.replication': 1,
       'dfs.namenode.acls.enabled': true,
-      'dfs.namenode.http-address': `localhost:${ports.http}`,
+      ...(tls ? await this.tlsSettings() : { 'dfs.namenode.http-address': `localhost:${ports.http}` }),
       'dfs.namenode.fs-limits.min-block-size': 0,
       // The blocks of a grown warehouse exist nowhere: neither wait for them nor try to copy them.
       'dfs.namenode.safemode.threshold-pct': 0,

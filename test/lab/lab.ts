@@ -1,17 +1,22 @@
 import { rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { certificatesIn } from './certificates.ts';
 import { type EngineName, Engines } from './engines.ts';
 import { HADOOP_CLASSES, USER } from './hadoop.ts';
 import { Hdfs, type HdfsOptions } from './hdfs.ts';
+import { HttpFs } from './httpfs.ts';
 import { type Layout, layoutOf, type Ports } from './layout.ts';
 import { MariaDb } from './mariadb.ts';
+import { Postgres } from './postgres.ts';
 
 export interface LabOptions extends HdfsOptions {
   /** The folder for data, site files and logs. */
   run?: string;
   /** The lab listens on ports from here to 100 above. */
   portBase?: number;
+  /** HDFS speaks HTTPS alone, and the databases offer TLS, with a certificate from the CA in `caFile`. */
+  tls?: boolean;
 }
 
 const DEFAULT_PORT_BASE = 21_000;
@@ -23,19 +28,26 @@ export class Lab {
   readonly conf: string;
   readonly ports: Ports;
   readonly fsUri: string;
+  readonly caFile: string;
   readonly user = USER;
   readonly hdfs: Hdfs;
   readonly mariadb: MariaDb;
+  readonly postgres: Postgres;
+  readonly httpfs: HttpFs;
   readonly engines: Engines;
 
   constructor(options: LabOptions = {}) {
     this.run = resolve(options.run ?? process.env.LAB_RUN ?? join(tmpdir(), 'impala-ops-lab'));
-    this.layout = layoutOf(this.run, options.portBase ?? Number(process.env.LAB_PORT_BASE ?? DEFAULT_PORT_BASE));
+    const portBase = options.portBase ?? Number(process.env.LAB_PORT_BASE ?? DEFAULT_PORT_BASE);
+    this.layout = layoutOf(this.run, portBase, options.tls ?? false);
+    this.caFile = certificatesIn(this.run).ca;
     this.conf = this.layout.conf;
     this.ports = this.layout.ports;
     this.fsUri = this.layout.fsUri;
     this.hdfs = new Hdfs(this.layout, options);
     this.mariadb = new MariaDb(this.layout);
+    this.postgres = new Postgres(this.layout, this.mariadb);
+    this.httpfs = new HttpFs(this.layout);
     this.engines = new Engines(this.layout);
   }
 
@@ -57,8 +69,7 @@ export class Lab {
   }
 
   async down(): Promise<void> {
-    await this.engines.down();
-    await Promise.all([this.hdfs.down(), this.mariadb.down()]);
+    await Promise.all([this.engines, this.httpfs, this.hdfs, this.mariadb, this.postgres].map((part) => part.down()));
   }
 
   /** Stops the servers and deletes their data. */
@@ -69,6 +80,10 @@ export class Lab {
 
   sql(text: string, database?: string): Promise<string> {
     return this.mariadb.sql(text, database);
+  }
+
+  psql(text: string, database?: string): Promise<string> {
+    return this.postgres.sql(text, database);
   }
 
   java(...args: string[]): Promise<string> {

@@ -6,8 +6,8 @@ export interface Ports {
   mariadb: number;
   httpfs: number;
   rpc: number;
+  /** The NameNode's web port, which speaks HTTPS in a lab with TLS. */
   http: number;
-  https: number;
   metastore: number;
   hive: number;
 }
@@ -18,19 +18,26 @@ export interface Layout {
   conf: string;
   ports: Ports;
   fsUri: string;
+  tls: boolean;
   daemons: Daemons;
 }
 
-export function layoutOf(run: string, base: number): Layout {
+export function layoutOf(run: string, base: number, tls: boolean): Layout {
   const ports = {
     postgres: base + 5,
     mariadb: base + 6,
     httpfs: base + 14,
     rpc: base + 20,
     http: base + 70,
-    https: base + 71,
     metastore: base + 83,
     hive: base + 100,
   };
-  return { run, conf: join(run, 'conf'), ports, fsUri: `hdfs://localhost:${ports.rpc}`, daemons: new Daemons(run) };
+  return {
+    run,
+    conf: join(run, 'conf'),
+    ports,
+    fsUri: `hdfs://localhost:${ports.rpc}`,
+    tls,
+    daemons: new Daemons(run),
+  };
 }

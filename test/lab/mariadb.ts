@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { ensureCertificates } from './certificates.ts';
 import { USER } from './hadoop.ts';
 import type { Layout } from './layout.ts';
 import { run, succeeds } from './process.ts';
@@ -50,7 +51,7 @@ export class MariaDb {
     const tuning = ['--innodb-buffer-pool-size=2G', '--innodb-flush-log-at-trx-commit=0', '--max-connections=500'];
     await daemons.start({
       name: 'db',
-      argv: ['/usr/sbin/mariadbd', ...storage, ...network, ...tuning],
+      argv: ['/usr/sbin/mariadbd', ...storage, ...network, ...tuning, ...(await this.tlsOptions())],
       port: ports.mariadb,
       ready: () => succeeds(this.sql('select 1', 'mysql')),
     });
@@ -78,6 +79,12 @@ export class MariaDb {
     await this.sql(create, 'mysql');
     await this.sql(await schemaScript('mysql', version), database);
     return this.url(database);
+  }
+
+  private async tlsOptions(): Promise<string[]> {
+    if (!this.layout.tls) return [];
+    const { certificate, key } = await ensureCertificates(this.layout.run);
+    return [`--ssl-cert=${certificate}`, `--ssl-key=${key}`];
   }
 
   private socketOption(): string {
