@@ -1,0 +1,83 @@
+import { stat } from 'node:fs/promises';
+import type { Command } from '@oclif/core';
+import { codeOf, Exit, type ExitCode, OpsError, UsageError } from '../model/errors.ts';
+import { type Report, SEVERITIES, type Severity, severityRank } from '../model/report.ts';
+import { FORMAT_NAMES, type Format, formatOfFile, renderReport } from '../report/formats.ts';
+import { BaseCommand, type Outcome } from './base-command.ts';
+import { localPath } from './settings/general.ts';
+import { valueFlag } from './settings/index.ts';
+import { choice, count } from './settings/setting.ts';
+
+interface ReportFlags {
+  readonly format?: Format;
+  readonly out?: string;
+  readonly top?: number;
+  readonly 'fail-on'?: Severity;
+}
+
+/** A command whose answer is a `Report`. This renders it, writes it and picks the exit code. */
+export abstract class ReportCommand<Self extends typeof Command> extends BaseCommand<Self> {
+  static reportFlags = {
+    format: valueFlag(choice(FORMAT_NAMES), {
+      summary: `One of ${FORMAT_NAMES.join(', ')} (default: by the extension of --out, or else text)`,
+      placeholder: 'FORMAT',
+    }),
+    out: valueFlag(localPath, { summary: 'Write to this file, replacing it in one step', placeholder: 'FILE' }),
+    top: valueFlag(count, {
+      summary: 'Findings to show for each rule (default: 5 in text, all in Markdown)',
+      placeholder: 'N',
+    }),
+    'fail-on': valueFlag(choice(SEVERITIES), {
+      summary: `Exit with 3 if a finding is this severe or worse: ${SEVERITIES.join(', ')}`,
+      placeholder: 'SEVERITY',
+    }),
+  };
+
+  protected abstract build(): Promise<Report>;
+
+  protected async execute(): Promise<Outcome> {
+    const { out, top, 'fail-on': failOn } = this.flags as ReportFlags;
+    const format = this.chosenFormat();
+    const report = await this.build();
+    for (const warning of report.warnings) this.warning(warning);
+    const exit = exitCodeOf(report, failOn);
+
+    if (out !== undefined) {
+      await save(out, await renderReport(report, format, { top }));
+      this.note(`Wrote ${out}`);
+      return { text: '', exit };
+    }
+    if (format !== 'text') return { text: await renderReport(report, format, { top }), essential: true, exit };
+    const colour = process.stdout.isTTY && process.stdout.hasColors();
+    // The warnings are on stderr already, and a terminal would show them twice.
+    const text = await renderReport({ ...report, warnings: [] }, format, { top, colour });
+    return { text, essential: report.listing || reaches(report, failOn ?? 'info'), exit };
+  }
+
+  private chosenFormat(): Format {
+    const { format, out = '', json } = this.flags as ReportFlags & { json?: boolean };
+    if (json && format && format !== 'json') throw new UsageError(`--json and --format ${format} disagree; keep one`);
+    return format ?? (json ? 'json' : formatOfFile(out)) ?? (this.settings.json ? 'json' : 'text');
+  }
+}
+
+function reaches({ findings }: Report, level: Severity): boolean {
+  return findings.some(({ severity }) => severityRank(severity) >= severityRank(level));
+}
+
+function exitCodeOf(report: Report, failOn: Severity | undefined): ExitCode {
+  if (failOn && reaches(report, failOn)) return Exit.findings;
+  return report.complete ? Exit.done : Exit.incomplete;
+}
+
+async function save(path: string, content: string): Promise<void> {
+  const { default: writeFileAtomic } = await import('write-file-atomic');
+  // Renaming over a device such as /dev/null would replace it.
+  const existing = await stat(path).catch(() => undefined);
+  if (existing && !existing.isFile()) throw new UsageError(`--out ${path} is not a plain file; name a file to write`);
+  await writeFileAtomic(path, content).catch((error: unknown) => {
+    const code = codeOf(error);
+    if (code === 'ENOENT') throw new UsageError(`The folder of --out ${path} does not exist; create it first`);
+    throw new OpsError(`Cannot write ${path} (${code}); any earlier file there is unchanged`);
+  });
+}

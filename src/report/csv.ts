@@ -1,0 +1,30 @@
+import { stringify } from 'csv-stringify/sync';
+import type { Cell, Report } from '../model/report.ts';
+import { printable } from '../support/escape.ts';
+
+const FINDING_COLUMNS = ['severity', 'rule', 'table', 'message', 'consequence', 'remedy', 'command', 'evidence'];
+
+/** What a spreadsheet would run, in the wide forms too. */
+const FORMULA = /^\s*[=+\-@＝＋－＠]/;
+
+/** Some locales split on `;` or a tab whatever the file uses, which would start a new cell inside bare text. */
+const OTHER_SEPARATORS = /[;\t]/;
+
+function asText(value: string): string {
+  const text = printable(value);
+  return FORMULA.test(text) ? `'${text}` : text;
+}
+
+/** One row for each finding, or for each row of a listing. */
+export function render({ listing, tables: [table], findings }: Report): string {
+  const [columns, rows]: [string[], readonly Readonly<Record<string, Cell>>[]] =
+    listing && table
+      ? [table.columns.map(({ key }) => key), table.rows]
+      : [FINDING_COLUMNS, findings.map((finding) => ({ ...finding, evidence: JSON.stringify(finding.evidence) }))];
+  return stringify([...rows], {
+    header: true,
+    columns,
+    quoted_match: OTHER_SEPARATORS,
+    cast: { string: asText, boolean: String },
+  });
+}

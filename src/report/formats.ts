@@ -1,0 +1,34 @@
+import { extname } from 'node:path';
+import type { Report } from '../model/report.ts';
+
+export interface RenderOptions {
+  /** How many findings of each rule the text and Markdown formats show. */
+  readonly top?: number;
+  readonly colour?: boolean;
+}
+
+interface FormatDefinition {
+  readonly extension: string;
+  /** A run loads only the renderer that it needs. */
+  readonly load: () => Promise<{ render(report: Report, options?: RenderOptions): string }>;
+}
+
+const FORMATS = {
+  text: { extension: '.txt', load: () => import('./text.ts') },
+  json: { extension: '.json', load: () => import('./json.ts') },
+  csv: { extension: '.csv', load: () => import('./csv.ts') },
+  markdown: { extension: '.md', load: () => import('./markdown.ts') },
+} as const satisfies Record<string, FormatDefinition>;
+
+export type Format = keyof typeof FORMATS;
+export const FORMAT_NAMES = Object.keys(FORMATS) as Format[];
+
+/** The format that a file's name asks for. */
+export function formatOfFile(path: string): Format | undefined {
+  return FORMAT_NAMES.find((name) => FORMATS[name].extension === extname(path).toLowerCase());
+}
+
+export async function renderReport(report: Report, format: Format, options?: RenderOptions): Promise<string> {
+  const { load }: FormatDefinition = FORMATS[format];
+  return (await load()).render(report, options);
+}

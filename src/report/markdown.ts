@@ -1,0 +1,16 @@
+import type { Report } from '../model/report.ts';
+import { renderTemplate } from '../support/templates.ts';
+import { formatCell } from './cells.ts';
+import type { RenderOptions } from './formats.ts';
+import { acceptedTable, advice, ruleGroups, verdict } from './outline.ts';
+
+export function render(report: Report, { top }: RenderOptions = {}): string {
+  return renderTemplate('report/report.md', {
+    ...report,
+    verdict: verdict(report),
+    tables: [...report.tables, acceptedTable(report)].filter(({ rows }) => rows.length > 0),
+    groups: ruleGroups(report.findings, top),
+    formatCell,
+    advice,
+  });
+}
