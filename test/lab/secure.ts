@@ -39,7 +39,7 @@ export class SecureLab {
     return { ...this.realm.env(account), IMPALA_OPS_HADOOP_CONF: this.conf };
   }
 
-  /** Starts what is not running. NameNode `b` ends up active, so a client's first choice is the standby. */
+  /** Starts what is not running. NameNode `b` is active at first, so a client's first choice is the standby. */
   async up(): Promise<void> {
     await ensureJars('hadoop');
     this.configure();
@@ -49,7 +49,7 @@ export class SecureLab {
       cpSync(join(this.run, 'name-a'), join(this.run, 'name-b'), { recursive: true });
     }
     await Promise.all(NODES.map((node) => this.startNameNode(node)));
-    await this.failover('a', 'b');
+    if ((await this.active()) === undefined) await this.failover('a', 'b');
   }
 
   async down(): Promise<void> {
@@ -60,6 +60,11 @@ export class SecureLab {
   async reset(): Promise<void> {
     await this.down();
     rmSync(this.run, { recursive: true, force: true });
+  }
+
+  async active(): Promise<NameNodeId | undefined> {
+    const states = await this.java(HADOOP_CLASSES.haadmin, '-getAllServiceState');
+    return NODES.find((node) => new RegExp(`:${this.ports[node].rpc} +active`).test(states));
   }
 
   async failover(from: NameNodeId, to: NameNodeId): Promise<void> {
