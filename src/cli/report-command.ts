@@ -2,6 +2,7 @@ import { stat } from 'node:fs/promises';
 import type { Command } from '@oclif/core';
 import { codeOf, Exit, type ExitCode, OpsError, UsageError } from '../model/errors.ts';
 import { type Report, SEVERITIES, type Severity, severityRank } from '../model/report.ts';
+import { applyAcceptances } from '../report/accept.ts';
 import { FORMAT_NAMES, type Format, formatOfFile, renderReport } from '../report/formats.ts';
 import { BaseCommand, type Outcome } from './base-command.ts';
 import { localPath } from './settings/general.ts';
@@ -38,19 +39,20 @@ export abstract class ReportCommand<Self extends typeof Command> extends BaseCom
   protected async execute(): Promise<Outcome> {
     const { out, top, 'fail-on': failOn } = this.flags as ReportFlags;
     const format = this.chosenFormat();
-    const report = await this.build();
+    const report = applyAcceptances(await this.build(), this.settings.accept, Date.now());
     for (const warning of report.warnings) this.warning(warning);
     const exit = exitCodeOf(report, failOn);
+    const options = { top, command: this.id?.replaceAll(':', ' ') };
 
     if (out !== undefined) {
-      await save(out, await renderReport(report, format, { top }));
+      await save(out, await renderReport(report, format, options));
       this.note(`Wrote ${out}`);
       return { text: '', exit };
     }
-    if (format !== 'text') return { text: await renderReport(report, format, { top }), essential: true, exit };
+    if (format !== 'text') return { text: await renderReport(report, format, options), essential: true, exit };
     const colour = process.stdout.isTTY && process.stdout.hasColors();
     // The warnings are on stderr already, and a terminal would show them twice.
-    const text = await renderReport({ ...report, warnings: [] }, format, { top, colour });
+    const text = await renderReport({ ...report, warnings: [] }, format, { ...options, colour });
     return { text, essential: report.listing || reaches(report, failOn ?? 'info'), exit };
   }
 

@@ -5,6 +5,8 @@ export interface RenderOptions {
   /** How many findings of each rule the text and Markdown formats show. */
   readonly top?: number;
   readonly colour?: boolean;
+  /** The command that made the report, which labels its metrics. */
+  readonly command?: string;
 }
 
 interface FormatDefinition {
@@ -18,6 +20,8 @@ const FORMATS = {
   json: { extension: '.json', load: () => import('./json.ts') },
   csv: { extension: '.csv', load: () => import('./csv.ts') },
   markdown: { extension: '.md', load: () => import('./markdown.ts') },
+  html: { extension: '.html', load: () => import('./html.ts') },
+  prometheus: { extension: '.prom', load: () => import('./prometheus.ts') },
 } as const satisfies Record<string, FormatDefinition>;
 
 export type Format = keyof typeof FORMATS;
