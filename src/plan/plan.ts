@@ -47,6 +47,7 @@ export interface Plan {
   /** A digest of everything else here, so that an edited plan is noticed. */
   readonly id: string;
   readonly kind: PlanKind;
+  readonly createdAt: number;
   readonly cluster: ClusterIdentity;
   /** When the inventory behind it was scanned. */
   readonly scannedAt: number;

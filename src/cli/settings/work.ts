@@ -3,6 +3,8 @@ import { duration, listOf, parsed, type Setting, section, text } from './setting
 
 const client = section({
   command: z.array(text, 'must be a list of arguments, such as [beeline, -u, "jdbc:hive2://host:10000"]').min(1),
+  /** The HDFS account that the engine writes as. */
+  user: text.optional(),
 }).optional();
 
 export const workSettings = {

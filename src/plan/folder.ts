@@ -1,0 +1,113 @@
+import { createHash } from 'node:crypto';
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf, messageOf, UsageError } from '../model/errors.ts';
+import { groupBy } from '../support/collections.ts';
+import { renderTemplate } from '../support/templates.ts';
+import { type ClusterIdentity, type Draft, PLAN_VERSION, type Plan } from './plan.ts';
+
+const PLAN_FILE = 'plan.json';
+const EXECUTABLE = 0o755;
+
+export interface PlanOrigin {
+  readonly cluster: ClusterIdentity;
+  readonly scannedAt: number;
+  readonly warnings: readonly string[];
+}
+
+/** A plan whose scripts are known to be those that were reviewed. */
+export interface PlanFolder {
+  readonly dir: string;
+  readonly plan: Plan;
+  script(name: string): string;
+}
+
+export function sha256(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
+function idOf(content: Omit<Plan, 'id'>): string {
+  return sha256(JSON.stringify(content)).slice(0, 16);
+}
+
+/** Refuses a folder that holds anything, so that no plan is ever overwritten. */
+export async function checkPlanDir(dir: string): Promise<void> {
+  const names = await readdir(dir).catch((error: unknown): string[] => {
+    if (codeOf(error) === 'ENOENT') return [];
+    throw new UsageError(`Cannot use ${dir} for the plan (${codeOf(error)}); give --out a new folder`);
+  });
+  if (names.length === 0) return;
+  const held = names.includes(PLAN_FILE) ? 'already holds a plan' : 'is not empty';
+  throw new UsageError(`${dir} ${held}; give --out a new folder`);
+}
+
+export async function writePlan(dir: string, draft: Draft, origin: PlanOrigin): Promise<Plan> {
+  const { kind, steps, targets, skipped } = draft;
+  const content: Omit<Plan, 'id'> = {
+    version: PLAN_VERSION,
+    kind,
+    createdAt: Date.now(),
+    cluster: origin.cluster,
+    scannedAt: origin.scannedAt,
+    steps,
+    targets,
+    skipped,
+    scripts: Object.fromEntries([...draft.scripts].map(([name, sql]) => [name, sha256(sql)])),
+  };
+  const plan: Plan = { id: idOf(content), ...content };
+  const skips = groupBy(skipped, (skip) => skip.table);
+  const review = renderTemplate('plan/review.md', { ...origin, plan, draft, skips });
+
+  await checkPlanDir(dir);
+  await mkdir(dir, { recursive: true });
+  const write = (name: string, text: string, mode?: number): Promise<void> =>
+    writeFile(join(dir, name), text, { flag: 'wx', mode });
+  await write('review.md', review);
+  for (const [name, sql] of draft.scripts) await write(name, sql);
+  await write('run.sh', renderTemplate('plan/run.sh', { command: 'apply' }), EXECUTABLE);
+  await write('undo.sh', renderTemplate('plan/run.sh', { command: 'undo' }), EXECUTABLE);
+  // Last, so that a folder that was cut short is no plan.
+  await write(PLAN_FILE, `${JSON.stringify(plan, null, 1)}\n`);
+  return plan;
+}
+
+export async function readPlan(dir: string): Promise<Plan> {
+  const path = join(dir, PLAN_FILE);
+  let plan: Plan | null;
+  try {
+    plan = JSON.parse(await readFile(path, 'utf8'));
+  } catch (error) {
+    throw new UsageError(`Cannot read ${path} (${codeOf(error) ?? messageOf(error)}); name a folder that "plan" wrote`);
+  }
+  if (plan?.version !== PLAN_VERSION) {
+    throw new UsageError(
+      `${path} is not a plan of format ${PLAN_VERSION}; use the release that wrote it, or plan again`,
+    );
+  }
+  const { id, ...content } = plan;
+  if (id !== idOf(content))
+    throw new UsageError(`${path} was edited after planning; plan again, and review the new plan`);
+  return plan;
+}
+
+export async function readPlanFolder(dir: string): Promise<PlanFolder> {
+  const plan = await readPlan(dir);
+  const scripts = new Map<string, string>();
+  for (const [name, digest] of Object.entries(plan.scripts)) {
+    const sql = await readFile(join(dir, name), 'utf8').catch(() => undefined);
+    if (sql === undefined || sha256(sql) !== digest) {
+      const fault = sql === undefined ? 'cannot be read' : 'differs from the script that was reviewed';
+      throw new UsageError(`${join(dir, name)} ${fault}; restore it, or plan again`);
+    }
+    scripts.set(name, sql);
+  }
+  return {
+    dir,
+    plan,
+    script(name) {
+      const sql = scripts.get(name);
+      if (sql === undefined) throw new UsageError(`The plan in ${dir} lacks the script ${name}; plan again`);
+      return sql;
+    },
+  };
+}
