@@ -55,6 +55,16 @@ export interface Unfinished {
   readonly examples: readonly string[];
 }
 
+/** What a directory without subdirectories looked like from its parent. While that holds, so does its listing. */
+export interface Stamp {
+  readonly fileId: number;
+  readonly modified: number;
+  /** Its files, hidden ones included. */
+  readonly files: number;
+  /** Their bytes, to be checked against a content summary: an append changes nothing else here. */
+  readonly bytes: number;
+}
+
 export interface ReadListing {
   readonly state: 'read';
   /** The length of each data file, those in subdirectories included. */
@@ -70,13 +80,16 @@ export interface ReadListing {
   readonly unfinished?: Unfinished;
   /** The bookkeeping directory of a writer that depends on file names: `_spark_metadata`, `_delta_log`, `.hoodie`. */
   readonly writerLog?: string;
+  /** Only the next scan has a use for this. */
+  readonly stamp?: Stamp;
 }
 
 /** What HDFS holds at a location. Only a `read` listing has figures: the others never count as empty. */
 export type Listing =
   | ReadListing
   | { readonly state: 'missing' }
-  | { readonly state: 'unread'; readonly reason: string }
+  /** With `lastDigest`, the scan that can read it again tells whether it changed meanwhile. */
+  | { readonly state: 'unread'; readonly reason: string; readonly lastDigest?: string }
   | { readonly state: 'out-of-scope'; readonly reason: string };
 
 export function bytesOf(listing: ReadListing): number {

@@ -91,6 +91,8 @@ export interface Partition extends PartitionDefinition {
   readonly analysedAt?: number;
   /** Another table or partition whose location is this one, or lies inside or around it. */
   readonly sharedWith?: string;
+  /** Its files are counted under another location, so a sum over the cluster leaves it out. */
+  readonly duplicate?: boolean;
   /** Why `apply` would not rewrite exactly these files, for each engine that it asked. */
   readonly refusals?: Readonly<Partial<Record<Engine, string>>>;
 }

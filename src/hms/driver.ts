@@ -1,0 +1,35 @@
+import type { ConnectionOptions } from 'node:tls';
+import type { Address, Host } from './address.ts';
+
+/** Its cells, in the order of the SELECT. PostgreSQL gives big integers as text. */
+export type Row = readonly (string | number | null)[];
+
+export interface Connection {
+  query(sql: string): Promise<Row[]>;
+  /** Never fails, and never waits for long on a dead server. */
+  close(): Promise<void>;
+}
+
+export interface Target extends Host {
+  readonly address: Address;
+  readonly tls: ConnectionOptions | undefined;
+  /** For connecting, and for each statement, in milliseconds. */
+  readonly timeout: number;
+}
+
+/** What a failure calls for. `transient` ones are worth another try on a new connection. */
+export type Failure = 'transient' | 'login' | 'database' | 'grant' | 'no-tls' | 'other';
+
+/** All that differs between the databases. Both take the same SQL otherwise, with names in double quotes. */
+export interface Driver {
+  /** Opens a session that cannot write, and whose transactions last for one statement. */
+  connect(target: Target): Promise<Connection>;
+  /** Undefined for an error that is not the database's own. */
+  diagnose(error: unknown): Failure | undefined;
+  literal(text: string): string;
+  /** An aggregate that joins the group's values. */
+  joined(expression: string): string;
+  /** Gives the table and column name of each column of these metastore tables. */
+  columnsQuery(tables: string): string;
+  canWrite(query: (sql: string) => Promise<Row[]>, database: string): Promise<boolean>;
+}

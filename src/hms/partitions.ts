@@ -1,0 +1,111 @@
+import type { PartitionDefinition, Storage } from '../model/table.ts';
+import { keepsFiles } from '../model/table-kind.ts';
+import { batches, compareText } from '../support/collections.ts';
+import type { Database } from './database.ts';
+import type { Row } from './driver.ts';
+import { JOIN_SERDE, NO_DESCRIPTOR, readDescriptors, signatureOf, withSparkSettings } from './storage.ts';
+import type { TableHead } from './tables.ts';
+import { BLOB_PREFIX, locationOf, statsOf } from './values.ts';
+
+const PARTITIONS_PER_QUERY = 10_000;
+const NAMES_PER_QUERY = 500;
+
+const CELL = { name: 0, location: 1, rows: 2, blob: 3, descriptor: 4, signature: 5 } as const;
+
+/** A table's partitions, or those of them that are named, sorted by name. */
+export async function readPartitions(
+  database: Database,
+  head: TableHead,
+  names?: readonly string[],
+): Promise<PartitionDefinition[]> {
+  const { kind, keys, location, storage, parameters } = head.definition;
+  if (!keepsFiles(kind)) return [];
+  if (keys.length === 0) return [{ name: '', location, storage, stats: statsOf(parameters.numRows) }];
+
+  const storages = new Storages(database, head);
+  const partitions: PartitionDefinition[] = [];
+  for (const condition of await pages(database, head, names)) {
+    const rows = await database.query(partitionsQuery(database, head, condition));
+    for (const row of await storages.learn(rows)) {
+      partitions.push({
+        name: String(row[CELL.name]),
+        location: locationOf(row[CELL.location]),
+        storage: storages.of(row),
+        stats: statsOf(row[CELL.rows], row[CELL.blob]),
+      });
+    }
+  }
+  // A collation may ignore letter case, and so match more than was named.
+  const wanted = names && new Set(names);
+  const found = wanted ? partitions.filter(({ name }) => wanted.has(name)) : partitions;
+  return found.sort((a, b) => compareText(a.name, b.name));
+}
+
+/**
+ * Conditions on PARTITIONS `p` that each select a bounded page. A large table is paged by lists of ids: no schema has
+ * an index that gives one table's partitions in a range of ids without reading those of others.
+ */
+async function pages(database: Database, head: TableHead, names: readonly string[] | undefined): Promise<string[]> {
+  const ofTable = `p."TBL_ID" = ${head.id}`;
+  if (names) {
+    const lists = batches(new Set(names), { count: NAMES_PER_QUERY }).map((page) => page.map(database.driver.literal));
+    return lists.map((list) => `${ofTable} AND p."PART_NAME" IN (${list.join()})`);
+  }
+  if (head.partitionCount <= PARTITIONS_PER_QUERY) return [ofTable];
+  const rows = await database.query(`SELECT p."PART_ID" FROM "PARTITIONS" p WHERE ${ofTable}`);
+  const ids = Float64Array.from(rows, ([id]) => Number(id)).sort();
+  return batches(ids, { count: PARTITIONS_PER_QUERY / 2 }).map((page) => `p."PART_ID" IN (${page.join()})`);
+}
+
+/** Each parameter is fetched by its whole key, since the other rows of PARTITION_PARAMS can run to gigabytes. */
+function partitionsQuery(database: Database, head: TableHead, condition: string): string {
+  const parameter = (alias: string, key: string): string =>
+    `LEFT JOIN "PARTITION_PARAMS" ${alias} ON ${alias}."PART_ID" = p."PART_ID" AND ${alias}."PARAM_KEY" = '${key}'`;
+  return `SELECT p."PART_NAME", s."LOCATION", n."PARAM_VALUE", SUBSTR(b."PARAM_VALUE", 1, ${BLOB_PREFIX}), p."SD_ID",
+      ${signatureOf(database)}
+    FROM "PARTITIONS" p LEFT JOIN "SDS" s ON s."SD_ID" = p."SD_ID" ${JOIN_SERDE}
+      ${parameter('n', 'numRows')} ${parameter('b', 'impala_intermediate_stats_chunk0')}
+    WHERE ${condition}`;
+}
+
+/** The distinct storages of one table, each as one object. */
+class Storages {
+  private readonly bySignature = new Map<unknown, Storage>();
+  private readonly byContent = new Map<string, Storage>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly head: TableHead,
+  ) {
+    const { storage } = head.definition;
+    this.bySignature.set(head.signature, storage);
+    this.byContent.set(JSON.stringify(storage), storage);
+  }
+
+  /** Reads the storages that are new among these rows. It gives the rows back, less any that was dropped meanwhile. */
+  async learn(rows: readonly Row[]): Promise<readonly Row[]> {
+    const unknown = new Map<unknown, unknown>();
+    for (const row of rows) {
+      if (!this.bySignature.has(row[CELL.signature])) unknown.set(row[CELL.signature], row[CELL.descriptor]);
+    }
+    const descriptors = await readDescriptors(this.database, unknown.values());
+    const dropped = new Set<unknown>();
+    for (const [signature, id] of unknown) {
+      const descriptor = id === null ? NO_DESCRIPTOR : descriptors.get(Number(id));
+      if (!descriptor) {
+        dropped.add(id);
+        continue;
+      }
+      const storage = withSparkSettings(descriptor.storage, this.head.definition.parameters);
+      const content = JSON.stringify(storage);
+      const shared = this.byContent.get(content) ?? storage;
+      this.byContent.set(content, shared);
+      this.bySignature.set(signature, shared);
+    }
+    return dropped.size === 0 ? rows : this.learn(rows.filter((row) => !dropped.has(row[CELL.descriptor])));
+  }
+
+  of(row: Row): Storage {
+    return this.bySignature.get(row[CELL.signature]) ?? NO_DESCRIPTOR.storage;
+  }
+}

@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { codeOf, OpsError, UsageError } from '../model/errors.ts';
+
+/** Of the manifest, its chunks and the ledger. */
+export const FORMAT_VERSION = 1;
+
+export interface Layout {
+  readonly root: string;
+  readonly manifest: string;
+  readonly chunks: string;
+  readonly ledger: string;
+  readonly lock: string;
+  /** For a downloaded fsimage. Only the holder of the lock uses it. */
+  readonly scratch: string;
+}
+
+export function layoutOf(stateDir: string): Layout {
+  const root = join(stateDir, 'inventory');
+  return {
+    root,
+    manifest: join(root, 'manifest.json'),
+    chunks: join(root, 'chunks'),
+    ledger: join(root, 'ledger'),
+    lock: join(root, 'lock'),
+    scratch: join(root, 'scratch'),
+  };
+}
+
+/** A file of the inventory is missing, or is not what was written. */
+export class DamageError extends OpsError {}
+
+function unlessAbsent(error: unknown): undefined {
+  if (codeOf(error) === 'ENOENT') return undefined;
+  throw error;
+}
+
+export function readIfPresent(file: string): Promise<Buffer | undefined> {
+  return readFile(file).catch(unlessAbsent);
+}
+
+export async function namesIn(dir: string): Promise<string[]> {
+  return (await readdir(dir).catch(unlessAbsent)) ?? [];
+}
+
+/** The file appears whole and on disk, or not at all. */
+export async function writeWhole(file: string, content: string | Uint8Array): Promise<void> {
+  const temporary = `${file}.${randomUUID()}.tmp`;
+  await mkdir(dirname(file), { recursive: true });
+  try {
+    await writeFile(temporary, content, { flush: true });
+    await rename(temporary, file);
+  } catch (error) {
+    await rm(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** A JSON document of this format version. `remedy` says what to do if it is damaged. */
+export async function readVersioned<T>(file: string, remedy: string): Promise<T | undefined> {
+  const bytes = await readIfPresent(file);
+  if (!bytes) return undefined;
+  let document: { version?: unknown } | null;
+  try {
+    document = JSON.parse(bytes.toString());
+  } catch {
+    document = null;
+  }
+  if (typeof document?.version !== 'number') throw new DamageError(`${file} is damaged; ${remedy}`);
+  if (document.version !== FORMAT_VERSION) {
+    throw new UsageError(
+      `${file} has format version ${document.version}, and this impala-ops knows only ${FORMAT_VERSION}; use the release that wrote it, or another --state-dir`,
+    );
+  }
+  return document as T;
+}
