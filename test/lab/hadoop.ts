@@ -21,6 +21,9 @@ export const HADOOP_CLASSES = {
   oiv: 'org.apache.hadoop.hdfs.tools.offlineImageViewer.OfflineImageViewerPB',
 } as const;
 
+/** How stale the counters on a server's JMX page can be. */
+export const METRICS_PERIOD_SECONDS = 1;
+
 const LOG4J = `log4j.rootLogger=WARN, err
 log4j.appender.err=org.apache.log4j.ConsoleAppender
 log4j.appender.err.Target=System.err
@@ -40,6 +43,7 @@ export function prepareConf(conf: string): void {
     mkdirSync(join(conf, 'webapps', app), { recursive: true });
   }
   writeFileSync(join(conf, 'log4j.properties'), LOG4J);
+  writeFileSync(join(conf, 'hadoop-metrics2.properties'), `*.period=${METRICS_PERIOD_SECONDS}\n`);
 }
 
 export function writeSite(file: string, settings: Settings): void {

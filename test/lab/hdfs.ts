@@ -3,11 +3,13 @@ import http from 'node:http';
 import https from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { certificatesIn, ensureCertificates, KEYSTORE_PASSWORD } from './certificates.ts';
 import {
   HADOOP_CLASSES,
   hadoopJava,
   LIGHT_JVM,
+  METRICS_PERIOD_SECONDS,
   prepareConf,
   proxyUser,
   type Settings,
@@ -81,6 +83,12 @@ export class Hdfs {
     return (await this.request('GET', `${this.url}/jmx?qry=Hadoop:service=NameNode,name=${name}`)).beans[0];
   }
 
+  /** How many calls the NameNode has served, through RPC and WebHDFS alike. */
+  async callCount(): Promise<number> {
+    await sleep(METRICS_PERIOD_SECONDS * 1100);
+    return Number((await this.bean(`RpcActivityForPort${this.layout.ports.rpc}`))?.RpcProcessingTimeNumOps);
+  }
+
   /** One WebHDFS call as the superuser, far quicker than a Java client. The path is given raw. */
   async call(method: string, path: string, query: Settings, body?: string | Uint8Array): Promise<any> {
     const parameters = Object.entries({ 'user.name': USER, ...query }).map(([name, value]) => [name, String(value)]);
@@ -95,6 +103,13 @@ export class Hdfs {
       await this.java(HADOOP_CLASSES.dfsadmin, ...step);
     }
     return this.latestImage();
+  }
+
+  /** What an image must say of itself for this NameNode to load it. */
+  identity(): { namespaceId: number; layoutVersion: number } {
+    const version = readFileSync(join(this.imageFolder, 'VERSION'), 'utf8');
+    const property = (name: string): number => Number(version.match(new RegExp(`^${name}=(.*)`, 'm'))![1]);
+    return { namespaceId: property('namespaceID'), layoutVersion: property('layoutVersion') };
   }
 
   latestImage(): string {

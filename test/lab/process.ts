@@ -8,6 +8,8 @@ export interface RunOptions {
   input?: string;
   env?: Record<string, string>;
   cwd?: string;
+  /** Takes the output, when that is too large to hold. */
+  stdoutFile?: string;
 }
 
 const ERROR_TAIL_CHARACTERS = 4000;
@@ -18,8 +20,8 @@ export function childEnvironment(env: Record<string, string> = {}): NodeJS.Proce
 }
 
 /** Runs a program to its end and returns its stdout. A failure throws, with the end of its output. */
-export async function run(argv: readonly string[], { input, env, cwd }: RunOptions = {}): Promise<string> {
-  const [program = '', ...args] = argv;
+export async function run(argv: readonly string[], { input, env, cwd, stdoutFile }: RunOptions = {}): Promise<string> {
+  const [program = '', ...args] = stdoutFile ? ['sh', '-c', 'exec "$@" >"$0"', stdoutFile, ...argv] : argv;
   const child = spawn(program, args, { env: childEnvironment(env), cwd });
   // A program may exit without reading its input; its exit code tells the story.
   child.stdin.on('error', () => {}).end(input);

@@ -43,6 +43,8 @@ export class Namespace {
     for (let position = 0, count = this.prepareChildren(inode); position < count; position++) {
       const child = this.statusOf(this.tree.child(inode.slot, position), inode.status);
       if (compareNames(previousName, child.pathSuffix) >= 0) damaged(`the names in ${path} are out of order`);
+      // Such a name would lead back to this directory, and a walk would never end.
+      if (child.pathSuffix.startsWith('/')) damaged(`a name in ${path} starts with a slash`);
       previousName = child.pathSuffix;
       children.push(child);
     }

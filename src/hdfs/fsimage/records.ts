@@ -6,11 +6,12 @@ const PAGE_BYTES = 8192;
 /** Read past each page, so that an ordinary record which starts in a page also ends in it. */
 const OVERLAP_BYTES = 512;
 const FRAME_BYTES = PAGE_BYTES + OVERLAP_BYTES;
-const FRAMES = 4096;
+/** 136 MB, of which a small image touches only its own size. */
+const FRAMES = 16_384;
 
 /**
  * Inode records stay on disk, and are read when asked for. The files of a directory are mostly made together, and so
- * lie together in the image: a small cache of pages saves most of the system calls.
+ * lie together in the image: a cache of pages saves most of the system calls.
  */
 export class Records {
   private readonly frames = Buffer.allocUnsafeSlow(FRAMES * FRAME_BYTES);

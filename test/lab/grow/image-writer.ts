@@ -14,7 +14,8 @@ const FIXED64 = 1;
 /** The string table: owner 1 and group 2. */
 const NAMES = ['hive', 'hadoop'];
 const OWNER_AND_GROUP = 2 ** 40 + 2 * 2 ** 16;
-const INODE_TYPE = { file: 1, directory: 2 };
+const INODE_TYPE = { file: 1, directory: 2, symlink: 3 };
+const DETAILS_FIELD = { file: 4, directory: 5, symlink: 6 };
 
 export interface ImageOptions {
   namespaceId?: number;
@@ -100,6 +101,15 @@ export class ImageWriter {
     });
   }
 
+  /** Adds a symlink, which a stock NameNode loads but will not create. */
+  symlink(name: string, target: string, time: number): number {
+    return this.inode(++this.lastId, name, 'symlink', (pbf) => {
+      writePermission(pbf, 1, 0o777);
+      pbf.writeStringField(2, target);
+      pbf.writeVarintField(3, time);
+    });
+  }
+
   /** Adds a directory, with children in the order of their names, and returns its id. The root has no name. */
   directory(name: string, time: number, children: number[]): number {
     const id = name === '' ? ROOT_ID : ++this.lastId;
@@ -151,7 +161,7 @@ export class ImageWriter {
       pbf.writeVarintField(1, INODE_TYPE[type]);
       pbf.writeVarintField(2, id);
       pbf.writeStringField(3, name);
-      pbf.writeMessage(type === 'file' ? 4 : 5, writeFields, details);
+      pbf.writeMessage(DETAILS_FIELD[type], writeFields, details);
     });
     return id;
   }

@@ -35,9 +35,7 @@ export async function grow(lab: Lab, options: GrowOptions): Promise<TableTruth[]
   const [image, rows] = [new ImageWriter(lab.hdfs.latestImage()), new RowFiles(rowFolder)];
   const truth = new Warehouse(options, lab.fsUri, image, rows).write();
   writeFileSync(truthFile(lab), truth.map((table) => `${Object.values(table).join('\t')}\n`).join(''));
-  const version = readFileSync(join(lab.hdfs.imageFolder, 'VERSION'), 'utf8');
-  const property = (name: string): number => Number(version.match(new RegExp(`^${name}=(.*)`, 'm'))![1]);
-  await image.finish({ namespaceId: property('namespaceID'), layoutVersion: property('layoutVersion') });
+  await image.finish(lab.hdfs.identity());
 
   const catalog = `insert ignore into CTLGS (CTLG_ID, NAME, LOCATION_URI) values (1, 'hive', '${lab.fsUri}/warehouse');`;
   await Promise.all([lab.sql(catalog + rows.finish()), lab.hdfs.up()]);
