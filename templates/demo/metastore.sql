@@ -35,6 +35,7 @@ INSERT INTO "VERSION" VALUES (1, '3.1.0', 'impala-ops demo');
 INSERT INTO "CTLGS" VALUES (1, 'hive', 'TBD');
 
 -- Clients share this one session, so they all get the read-only account.
+SET client_min_messages = warning;
 CREATE ROLE reader;
 GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader;
 SET ROLE reader;

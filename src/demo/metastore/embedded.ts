@@ -7,8 +7,8 @@ import { ROW_TABLES, RowWriter } from './rows.ts';
 
 const SCHEMA = new URL('../../../templates/demo/metastore.sql', import.meta.url);
 const MAX_CONNECTIONS = 1000;
-/** Parse, Bind, Describe, Execute, Close and Flush: the messages of an exchange that only Sync ends. */
-const MID_EXCHANGE = new Set(Buffer.from('PBDECH'));
+/** First bytes of messages with more to follow: a start-up, and Parse, Bind, Describe, Execute, Close and Flush. */
+const MID_EXCHANGE = new Set(Buffer.from('\0PBDECH'));
 
 /** A PostgreSQL server on loopback whose rows follow a catalog. */
 export interface EmbeddedMetastore {
