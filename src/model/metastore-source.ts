@@ -1,0 +1,9 @@
+/** Where the metastore's database is, and how to log in. `user` and `password` outrank those in `url`. */
+export interface MetastoreSource {
+  /** `mysql://`, `postgres://`, or a JDBC URL. */
+  readonly url: string;
+  readonly user?: string;
+  readonly password?: string;
+  /** A PEM file of the authorities to trust. */
+  readonly caFile?: string;
+}
