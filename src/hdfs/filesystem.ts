@@ -82,7 +82,6 @@ export interface Filesystem {
   setReplication(path: string, replication: number): Promise<void>;
   /** `id` is a `FileStatus.storagePolicy`. */
   setStoragePolicy(path: string, id: number): Promise<void>;
-  setErasureCoding(path: string, policy: string): Promise<void>;
   setXattr(path: string, name: string, value: string): Promise<void>;
 }
 

@@ -1,0 +1,275 @@
+import { OpsError } from '../model/errors.ts';
+import type { FileStatus } from '../model/listing.ts';
+import type { Call } from './endpoint.ts';
+import { Failure, isRemote } from './failure.ts';
+import {
+  type ContentSummary,
+  type Filesystem,
+  type QuotaUsage,
+  RemoteError,
+  UnknownOutcomeError,
+} from './filesystem.ts';
+import type { Nameservice } from './nameservice.ts';
+import { checkPath, encodeParameters, encodePath, type Parameters } from './paths.ts';
+
+interface FileStatuses {
+  readonly FileStatus: FileStatus[];
+}
+
+interface Page {
+  readonly partialListing: { readonly FileStatuses: FileStatuses };
+  /** HttpFS gives only 1 or 0. */
+  readonly remainingEntries: number;
+}
+
+type RawSummary = ContentSummary & Partial<Record<`snapshot${SnapshotTotal}`, number>>;
+type SnapshotTotal = 'Length' | 'FileCount' | 'DirectoryCount' | 'SpaceConsumed';
+
+const NOT_FOUND = /^FileNotFoundException$/;
+const UNKNOWN_OPERATION = /^(IllegalArgument|UnsupportedOperation|QueryParam|WebApplication)Exception$/;
+/** Some releases decode these twice in a path, or cut it there, and so answer for another directory. */
+const FRAGILE = /[%+;]/g;
+const PROBE_PATH = '/.impala-ops-probe';
+
+/** HDFS's fixed ids. */
+const STORAGE_POLICIES: Readonly<Record<number, string>> = {
+  1: 'PROVIDED',
+  2: 'COLD',
+  5: 'WARM',
+  7: 'HOT',
+  10: 'ONE_SSD',
+  12: 'ALL_SSD',
+  14: 'ALL_NVDIMM',
+  15: 'LAZY_PERSIST',
+};
+
+function absent(error: unknown): undefined {
+  if (isRemote(error, NOT_FOUND)) return undefined;
+  throw error;
+}
+
+/** One namespace, through WebHDFS. */
+export class WebHdfs implements Filesystem {
+  readonly uri: string;
+  private hasPaging = true;
+  /** For each fragile character, whether the server misreads it. */
+  private readonly misread = new Map<string, Promise<boolean>>();
+
+  constructor(readonly service: Nameservice) {
+    this.uri = service.uri;
+  }
+
+  status(path: string): Promise<FileStatus | undefined> {
+    return this.get<FileStatus>(path, 'GETFILESTATUS', 'FileStatus').catch(absent);
+  }
+
+  async list(path: string): Promise<FileStatus[] | undefined> {
+    try {
+      if (this.hasPaging) return await this.listPages(path);
+    } catch (error) {
+      if (!isRemote(error, UNKNOWN_OPERATION)) return absent(error);
+    }
+    const whole = await this.get<FileStatuses>(path, 'LISTSTATUS', 'FileStatuses').catch(absent);
+    // Only now is it sure that the operation was refused, and not the path.
+    if (whole) this.hasPaging = false;
+    return whole?.FileStatus;
+  }
+
+  async summary(path: string): Promise<ContentSummary | undefined> {
+    const call = { method: 'GET', answer: 'ContentSummary', slow: true } as const;
+    const raw = await this.call<RawSummary>(path, 'GETCONTENTSUMMARY', call).catch(absent);
+    if (!raw) return undefined;
+    return {
+      length: raw.length - (raw.snapshotLength ?? 0),
+      fileCount: raw.fileCount - (raw.snapshotFileCount ?? 0),
+      directoryCount: raw.directoryCount - (raw.snapshotDirectoryCount ?? 0),
+      spaceConsumed: raw.spaceConsumed - (raw.snapshotSpaceConsumed ?? 0),
+      quota: raw.quota,
+      spaceQuota: raw.spaceQuota,
+    };
+  }
+
+  async quotaUsage(path: string): Promise<QuotaUsage | undefined> {
+    const call = { method: 'GET', slow: true } as const;
+    const usage = await this.call<QuotaUsage>(path, 'GETQUOTAUSAGE', { ...call, answer: 'QuotaUsage' })
+      .catch(async (error: unknown) => {
+        if (!isRemote(error, UNKNOWN_OPERATION)) throw error;
+        // Before Hadoop 3.3 only a summary has the quotas. What snapshots hold counts against them.
+        const raw = await this.call<RawSummary>(path, 'GETCONTENTSUMMARY', { ...call, answer: 'ContentSummary' });
+        return { ...raw, fileAndDirectoryCount: raw.fileCount + raw.directoryCount };
+      })
+      .catch(absent);
+    if (!usage) return undefined;
+    const { quota, fileAndDirectoryCount, spaceQuota, spaceConsumed } = usage;
+    return { quota, fileAndDirectoryCount, spaceQuota, spaceConsumed };
+  }
+
+  read(path: string, range?: { offset: number; length: number }): Promise<Buffer | undefined> {
+    return this.call<Buffer>(path, 'OPEN', { method: 'GET', slow: true }, range).catch(absent);
+  }
+
+  async isOpenForWriting(path: string): Promise<boolean> {
+    type Blocks = { isUnderConstruction: boolean } | null;
+    const blocks = await this.get<Blocks>(path, 'GET_BLOCK_LOCATIONS', 'LocatedBlocks', { length: 1 }).catch(absent);
+    return blocks?.isUnderConstruction ?? false;
+  }
+
+  async acl(path: string): Promise<string[]> {
+    const status = await this.get<{ entries: string[] }>(path, 'GETACLSTATUS', 'AclStatus').catch((error: unknown) => {
+      if (isRemote(error, /^AclException$/) && /disabled/.test(error.message)) return { entries: [] };
+      throw error;
+    });
+    return status.entries;
+  }
+
+  async xattrs(path: string): Promise<Record<string, string>> {
+    type Attribute = { name: string; value: string | null };
+    const all = await this.get<Attribute[] | null>(path, 'GETXATTRS', 'XAttrs', { encoding: 'hex' });
+    return Object.fromEntries((all ?? []).map(({ name, value }) => [name, value || '0x']));
+  }
+
+  async canAccess(path: string, action: string): Promise<boolean> {
+    try {
+      await this.call(path, 'CHECKACCESS', { method: 'GET' }, { fsaction: action });
+      return true;
+    } catch (error) {
+      if (isRemote(error, /^(\w*AccessControl|FileNotFound)Exception$/)) return false;
+      throw error;
+    }
+  }
+
+  home(): Promise<string> {
+    return this.get('/', 'GETHOMEDIRECTORY', 'Path');
+  }
+
+  async downloadImage(file: string): Promise<void> {
+    const active = await this.service.server();
+    for (const standby of this.service.endpoints.filter((endpoint) => endpoint !== active)) {
+      try {
+        return await standby.downloadImage(file);
+      } catch (error) {
+        if (!(error instanceof Failure)) throw error;
+      }
+    }
+    await active.downloadImage(file);
+  }
+
+  async create(
+    path: string,
+    content: Buffer | string,
+    { overwrite = false, permission }: { overwrite?: boolean; permission?: string } = {},
+  ): Promise<boolean> {
+    try {
+      await this.call(path, 'CREATE', { method: 'PUT', content, slow: true }, { overwrite, permission });
+      return true;
+    } catch (error) {
+      if (!overwrite && isRemote(error, /^(FileAlreadyExists|AlreadyBeingCreated)Exception$/)) return false;
+      throw error;
+    }
+  }
+
+  async mkdirs(path: string, permission?: string): Promise<void> {
+    const made = await this.call(path, 'MKDIRS', { method: 'PUT', answer: 'boolean' }, { permission });
+    if (made !== true) throw new RemoteError('IOException', `HDFS did not create ${path}`);
+  }
+
+  async rename(from: string, to: string): Promise<void> {
+    // A swap leaves its directory absent between two renames, so they wait for no queue.
+    const call = { method: 'PUT', urgent: true } as const;
+    const reply = await this.call<Buffer>(from, 'RENAME', call, { destination: checkPath(to), renameoptions: 'NONE' });
+    // A NameNode answers with nothing. HttpFS ignores the option, and answers with a boolean.
+    const answer = reply.toString().replace(/\s/g, '');
+    if (answer === '' || answer === '{"boolean":true}') return;
+    if (answer === '{"boolean":false}') throw new RemoteError('IOException', `HDFS did not rename ${from} to ${to}`);
+    throw new UnknownOutcomeError(`It is unknown whether RENAME of ${from} took place: the answer is cut short`);
+  }
+
+  delete(path: string, { recursive = false }: { recursive?: boolean } = {}): Promise<boolean> {
+    return this.call(path, 'DELETE', { method: 'DELETE', answer: 'boolean', slow: true }, { recursive });
+  }
+
+  setOwner(path: string, { owner, group }: { owner?: string; group?: string }): Promise<void> {
+    return this.put(path, 'SETOWNER', { owner, group });
+  }
+
+  setPermission(path: string, permission: string): Promise<void> {
+    return this.put(path, 'SETPERMISSION', { permission });
+  }
+
+  setAcl(path: string, entries: readonly string[]): Promise<void> {
+    return this.put(path, 'SETACL', { aclspec: entries.join(',') });
+  }
+
+  setModificationTime(path: string, time: number): Promise<void> {
+    return this.put(path, 'SETTIMES', { modificationtime: time });
+  }
+
+  async setReplication(path: string, replication: number): Promise<void> {
+    const done = await this.call(path, 'SETREPLICATION', { method: 'PUT', answer: 'boolean' }, { replication });
+    if (done !== true) throw new RemoteError('IOException', `HDFS did not set the replication of ${path}`);
+  }
+
+  async setStoragePolicy(path: string, id: number): Promise<void> {
+    if (id === 0) return this.call<Buffer>(path, 'UNSETSTORAGEPOLICY', { method: 'POST' }).then(() => {});
+    const storagepolicy = STORAGE_POLICIES[id];
+    if (!storagepolicy) throw new OpsError(`The storage policy ${id} is unknown, so it cannot be set on ${path}`);
+    return this.put(path, 'SETSTORAGEPOLICY', { storagepolicy });
+  }
+
+  setXattr(path: string, name: string, value: string): Promise<void> {
+    return this.put(path, 'SETXATTR', { 'xattr.name': name, 'xattr.value': value, flag: 'CREATE,REPLACE' });
+  }
+
+  private async listPages(path: string): Promise<FileStatus[]> {
+    let page = await this.get<Page>(path, 'LISTSTATUS_BATCH', 'DirectoryListing');
+    const children = page.partialListing.FileStatuses.FileStatus;
+    while (page.remainingEntries > 0) {
+      const startafter = children.at(-1)?.pathSuffix;
+      page = await this.get<Page>(path, 'LISTSTATUS_BATCH', 'DirectoryListing', { startafter });
+      const more = page.partialListing.FileStatuses.FileStatus;
+      if (
+        more.some(({ pathSuffix }) => pathSuffix === startafter) ||
+        (more.length === 0 && page.remainingEntries > 0)
+      ) {
+        throw new OpsError(`The server repeats a page of ${path}, so it cannot be listed`);
+      }
+      for (const child of more) children.push(child);
+    }
+    return children;
+  }
+
+  private get<T>(path: string, operation: string, answer: string, parameters?: Parameters): Promise<T> {
+    return this.call(path, operation, { method: 'GET', answer }, parameters);
+  }
+
+  private async put(path: string, operation: string, parameters: Parameters): Promise<void> {
+    await this.call(path, operation, { method: 'PUT' }, parameters);
+  }
+
+  private async call<T>(path: string, op: string, call: Omit<Call, 'target'>, parameters?: Parameters): Promise<T> {
+    const target = `${encodePath(path)}?op=${op}${parameters ? encodeParameters(parameters) : ''}`;
+    for (const character of path.match(FRAGILE) ?? []) {
+      if (!(await this.misreads(character))) continue;
+      throw new OpsError(`This server misreads "${character}" in a path, so ${path} is left alone; upgrade Hadoop`);
+    }
+    return (await this.service.call({ ...call, target })) as T;
+  }
+
+  /** Asks once for a path that does not exist: the refusal quotes the path as the server understood it. */
+  private misreads(character: string): Promise<boolean> {
+    const known = this.misread.get(character);
+    if (known) return known;
+    const path = `${PROBE_PATH}${character}41`;
+    const call = { method: 'GET', answer: 'FileStatus', target: `${encodePath(path)}?op=GETFILESTATUS` } as const;
+    const verdict = this.service.call(call).then(
+      () => false,
+      (error: unknown) => {
+        if (error instanceof RemoteError) return error.message.includes(PROBE_PATH) && !error.message.includes(path);
+        this.misread.delete(character);
+        throw error;
+      },
+    );
+    this.misread.set(character, verdict);
+    return verdict;
+  }
+}
