@@ -56,7 +56,7 @@ export abstract class ReportCommand<Self extends typeof Command> extends BaseCom
     return { text, essential: report.listing || reaches(report, failOn ?? 'info'), exit };
   }
 
-  private chosenFormat(): Format {
+  protected chosenFormat(): Format {
     const { format, out = '', json } = this.flags as ReportFlags & { json?: boolean };
     if (json && format && format !== 'json') throw new UsageError(`--json and --format ${format} disagree; keep one`);
     return format ?? (json ? 'json' : formatOfFile(out)) ?? (this.settings.json ? 'json' : 'text');

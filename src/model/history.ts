@@ -3,6 +3,7 @@ export interface TableSummary {
   /** The qualified name. */
   readonly table: string;
   readonly owner: string | null;
+  readonly scannedAt: number;
   /** False when a location could not be read, so that its files are not all counted. */
   readonly complete: boolean;
   readonly partitions: number;

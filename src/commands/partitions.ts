@@ -1,0 +1,59 @@
+import { Args } from '@oclif/core';
+import { ReportCommand } from '../cli/report-command.ts';
+import { settingFlags, valueFlag } from '../cli/settings/index.ts';
+import { choice, count } from '../cli/settings/setting.ts';
+import { thresholdsFrom } from '../cli/settings/thresholds.ts';
+import { listPartitions, PARTITION_KINDS, PARTITION_ORDERS } from '../findings/partition-list.ts';
+import { openInventory } from '../inventory/inventory.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Report } from '../model/report.ts';
+import { qualifiedName } from '../model/table.ts';
+
+export default class Partitions extends ReportCommand<typeof Partitions> {
+  static override summary = "List a table's partitions with their files and sizes";
+  static override description =
+    `Reads the inventory of the last scan, and needs no connection. An unpartitioned table has one row, with an empty name. A location that was not read has no counts.
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 4 a location of the table could not be read.`;
+  static override examples = [
+    {
+      description: 'The ten partitions with the most small files',
+      command: '<%= config.bin %> partitions sales.orders --sort small-files --top 10',
+    },
+    {
+      description: 'Those whose directory is gone',
+      command: '<%= config.bin %> partitions sales.orders --only missing',
+    },
+    {
+      description: 'All of them, for a spreadsheet',
+      command: '<%= config.bin %> partitions sales.orders --out orders.csv',
+    },
+  ];
+  static override args = { table: Args.string({ description: 'The table, as DB.TABLE', required: true }) };
+  static override flags = {
+    format: ReportCommand.reportFlags.format,
+    out: ReportCommand.reportFlags.out,
+    only: valueFlag(choice(PARTITION_KINDS), {
+      summary: `Only those that are ${PARTITION_KINDS.join(', ')}`,
+      placeholder: 'KIND',
+    }),
+    sort: valueFlag(choice(PARTITION_ORDERS), {
+      summary: `By ${PARTITION_ORDERS.join(', ')}; the largest first (default: name)`,
+      placeholder: 'KEY',
+    }),
+    top: valueFlag(count, { summary: 'Only the first so many', placeholder: 'N' }),
+    ...settingFlags('smallFile', 'minFiles'),
+  };
+
+  protected async build(): Promise<Report> {
+    const inventory = await openInventory(this.settings.stateDir);
+    const table = await inventory.table(this.args.table);
+    if (!table) {
+      throw new UsageError(`The inventory has no table "${this.args.table}"; write it as DB.TABLE, or scan it first`);
+    }
+    const name = qualifiedName(table);
+    const report = listPartitions(table, thresholdsFrom(this.settings)(name), this.flags);
+    const age = inventory.ageWarning(Date.now(), (other) => other === name);
+    return age ? { ...report, warnings: [age, ...report.warnings] } : report;
+  }
+}

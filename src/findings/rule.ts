@@ -1,0 +1,38 @@
+import type { Finding } from '../model/report.ts';
+import { formatCount, plural } from '../support/units.ts';
+import type { Subject } from './subject.ts';
+
+/** What a remedy would remove. */
+export interface Gain {
+  readonly files: number;
+  readonly partitions: number;
+}
+
+/** What a rule has to say about one table. */
+export interface Diagnosis extends Pick<Finding, 'severity' | 'message' | 'command' | 'evidence'> {
+  /** What to do, in words. With a command, it leads up to that and ends in a colon. */
+  readonly advice: string;
+  /** Orders the findings of one rule and severity: the largest first. */
+  readonly size: number;
+  readonly gain?: Gain;
+}
+
+export interface Rule {
+  readonly id: string;
+  readonly consequence: string;
+  /** Undefined when the table is fine, or when no remedy would improve it. */
+  check(subject: Subject): Diagnosis | undefined;
+}
+
+const EXAMPLES = 3;
+
+/** The first few, as evidence. */
+export function examples<T>(items: readonly T[], describe: (item: T) => string): string[] {
+  return items.slice(0, EXAMPLES).map(describe);
+}
+
+/** `3 of 40 partitions`, or `The table` for an unpartitioned one, with the verb that agrees. */
+export function someOf({ table }: Subject, count: number, one: string, many: string): string {
+  if (table.keys.length === 0) return `The table ${one}`;
+  return `${formatCount(count)} of ${plural(table.partitions.length, 'partition')} ${count === 1 ? one : many}`;
+}

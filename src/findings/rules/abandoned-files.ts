@@ -1,0 +1,50 @@
+import type { Unfinished } from '../../model/listing.ts';
+import type { Table } from '../../model/table.ts';
+import { sum } from '../../support/collections.ts';
+import { shellCommand } from '../../support/escape.ts';
+import { DAY, formatBytes, formatDuration, GB, plural } from '../../support/units.ts';
+import { examples, type Rule } from '../rule.ts';
+
+/** A job that has written nothing for this long is taken for dead. */
+const ABANDONED_AFTER = 2 * DAY;
+const WARNING = { files: 1000, bytes: GB };
+
+export const abandonedFiles: Rule = {
+  id: 'abandoned-files',
+  consequence:
+    'They take up space and block compaction, and engines disagree on whether they are data, so counts can differ.',
+  check({ table }) {
+    // Their age is taken at the scan: an old inventory must not make a running job look dead.
+    const abandoned = leftovers(table).filter(({ newest }) => table.scannedAt - newest > ABANDONED_AFTER);
+    if (abandoned.length === 0) return undefined;
+    const files = sum(abandoned, (one) => one.files);
+    const bytes = sum(abandoned, (one) => one.bytes);
+    const newest = abandoned.reduce((latest, one) => Math.max(latest, one.newest), 0);
+    const paths = examples([...new Set(abandoned.flatMap((one) => one.examples))], String);
+    return {
+      severity: files >= WARNING.files || bytes >= WARNING.bytes ? 'warning' : 'info',
+      message: `Writers left ${plural(files, 'unfinished file')} (${formatBytes(bytes)}), untouched for ${formatDuration(table.scannedAt - newest)} or more.`,
+      advice:
+        'Remove what a failed job left with "hdfs dfs -rm -r". A .tmp file of Flume can hold the only copy of its events: rename that. Look first:',
+      command: shellCommand('hdfs', 'dfs', '-ls', '-R', ...paths.map(withoutGlob)),
+      size: bytes,
+      evidence: { locations: abandoned.length, files, bytes, newest: new Date(newest).toISOString(), examples: paths },
+    };
+  },
+};
+
+/** The unfinished files of each location, with whole paths. */
+function leftovers(table: Table): Unfinished[] {
+  const found: Unfinished[] = [];
+  function add(location: string | null, unfinished: Unfinished | undefined): void {
+    if (unfinished) found.push({ ...unfinished, examples: unfinished.examples.map((path) => `${location}/${path}`) });
+  }
+  add(table.location, table.unfinished);
+  for (const { location, listing } of table.partitions) if (listing.state === 'read') add(location, listing.unfinished);
+  return found;
+}
+
+/** The HDFS shell expands patterns itself, whatever the quoting. */
+function withoutGlob(path: string): string {
+  return path.replace(/[\\*?[\]{}]/g, '\\$&');
+}

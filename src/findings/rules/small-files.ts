@@ -1,0 +1,132 @@
+import { filesAfterRewrite } from '../../assess/compaction.ts';
+import { bytesOf, type ReadListing, smallFilesOf, type Writer } from '../../model/listing.ts';
+import { nativeCompaction } from '../../model/native-compaction.ts';
+import type { Partition } from '../../model/table.ts';
+import { groupBy, sum } from '../../support/collections.ts';
+import { DAY, formatBytes, formatCount, plural } from '../../support/units.ts';
+import { partitionsCommand, planCommand } from '../commands.ts';
+import { nativeStatement } from '../native-statement.ts';
+import { type Diagnosis, examples, type Rule, someOf } from '../rule.ts';
+import type { Subject } from '../subject.ts';
+import { namesWriter, writerAdvice } from '../writers.ts';
+
+/** The files that a merge would remove, from which the finding is critical. */
+const CRITICAL_EXCESS = 10_000;
+/** The default of `plan compact --older-than`. */
+const QUIET_PERIOD = 7 * DAY;
+
+interface Crowded {
+  readonly partition: Partition;
+  readonly listing: ReadListing;
+  readonly files: number;
+  readonly bytes: number;
+  readonly filesAfter: number;
+}
+
+export const smallFiles: Rule = {
+  id: 'small-files',
+  consequence:
+    'Every file costs NameNode and catalog memory, is listed at each REFRESH, and is opened on its own by each query.',
+  check(subject) {
+    const { candidates, skips } = subject.compaction;
+    if (candidates.length > 0) return compactable(subject, candidates);
+    const crowded = skips.length > 0 ? crowdedPartitions(subject) : [];
+    if (crowded.length === 0) return undefined;
+    return nativeCompaction(subject.table) ? selfCompacting(subject, crowded) : preventable(subject, crowded);
+  },
+};
+
+function compactable(subject: Subject, crowded: readonly Crowded[]): Diagnosis {
+  const { writer, ...diagnosis } = describe(subject, crowded);
+  const quietBefore = subject.table.scannedAt - QUIET_PERIOD;
+  const recent = sum(crowded, ({ partition, listing }) =>
+    Number(Math.max(listing.newest, partition.changedAt ?? 0) > quietBefore),
+  );
+  const wait = `${someOf(subject, recent, 'was', 'were')} written in the last 7 days, which the plan leaves unless --older-than is shorter. `;
+  return {
+    ...diagnosis,
+    advice: `${writerAdvice(writer, subject.thresholds.targetSize)} ${recent > 0 ? wait : ''}Merge the files:`,
+    command: planCommand(subject, 'compact'),
+    evidence: { ...diagnosis.evidence, recentPartitions: recent, skippedPartitions: subject.compaction.skips.length },
+  };
+}
+
+function selfCompacting(subject: Subject, crowded: readonly Crowded[]): Diagnosis {
+  const { table, thresholds } = subject;
+  const { writer, worst, ...diagnosis } = describe(subject, crowded);
+  const transactional = table.kind === 'acid' || table.kind === 'insert-only';
+  const command = nativeStatement(table, transactional ? worst : '');
+  const scope = transactional
+    ? 'Compact each crowded partition, the worst first,'
+    : 'The count includes metadata and old versions, which go only when they are expired. Compact it';
+  return {
+    ...diagnosis,
+    advice: `${writerAdvice(writer, thresholds.targetSize)} The ${table.kind} format keeps its own list of files. ${scope} with ${nativeCompaction(table)}${command ? ':' : '.'}`,
+    command,
+  };
+}
+
+/** The files must stay as they are, so all that helps is to stop their writer making more. */
+function preventable(subject: Subject, crowded: readonly Crowded[]): Diagnosis | undefined {
+  const { writer, gain: _gain, ...diagnosis } = describe(subject, crowded);
+  if (!namesWriter(writer)) return undefined;
+  return {
+    ...diagnosis,
+    severity: diagnosis.severity === 'critical' ? 'warning' : 'info',
+    advice: `They cannot be compacted here: ${subject.compaction.skips[0]?.reason}. ${writerAdvice(writer, subject.thresholds.targetSize)} See where they are:`,
+    command: partitionsCommand(subject, 'small'),
+  };
+}
+
+/** For tables that `plan compact` refuses. A bucketed partition needs a file for each bucket. */
+function crowdedPartitions({ table, thresholds }: Subject): Crowded[] {
+  return table.partitions.flatMap((partition) => {
+    const { listing, storage } = partition;
+    if (listing.state !== 'read') return [];
+    const excess = smallFilesOf(listing, thresholds.smallFile) - storage.buckets;
+    const [files, bytes] = [listing.lengths.length, bytesOf(listing)];
+    const filesAfter = Math.max(storage.buckets, filesAfterRewrite(bytes, thresholds.targetSize));
+    return excess >= thresholds.minFiles && filesAfter < files
+      ? [{ partition, listing, files, bytes, filesAfter }]
+      : [];
+  });
+}
+
+function describe(
+  subject: Subject,
+  crowded: readonly Crowded[],
+): Omit<Diagnosis, 'advice'> & { writer: Writer; worst: string } {
+  const { smallFile } = subject.thresholds;
+  const files = sum(crowded, (one) => one.files);
+  const filesAfter = sum(crowded, (one) => one.filesAfter);
+  const bytes = sum(crowded, (one) => one.bytes);
+  const small = sum(crowded, ({ listing }) => smallFilesOf(listing, smallFile));
+  const worstFirst = crowded.toSorted((a, b) => b.files - a.files);
+  const writer = mainWriter(crowded);
+  const holds = `${someOf(subject, crowded.length, 'holds', 'hold')} ${plural(small, 'file')} under ${formatBytes(smallFile)}`;
+  return {
+    writer,
+    worst: worstFirst[0]?.partition.name ?? '',
+    severity: files - filesAfter >= CRITICAL_EXCESS ? 'critical' : 'warning',
+    message: `${holds}; ${formatBytes(bytes)} in ${plural(files, 'file')} would fit in ${formatCount(filesAfter)}.`,
+    size: files - filesAfter,
+    gain: { files: files - filesAfter, partitions: 0 },
+    evidence: {
+      partitions: crowded.length,
+      files,
+      smallFiles: small,
+      filesAfter,
+      bytes,
+      writer,
+      examples: examples(worstFirst, (one) => `${one.partition.name || subject.name}: ${plural(one.files, 'file')}`),
+    },
+  };
+}
+
+function mainWriter(crowded: readonly Crowded[]): Writer {
+  const shares = [...groupBy(crowded, ({ listing }) => listing.writer)].map(([writer, group]) => ({
+    writer,
+    files: sum(group, ({ files }) => files),
+  }));
+  return shares.sort((a, b) => b.files - a.files)[0]?.writer ?? 'unknown';
+}

@@ -1,0 +1,148 @@
+import type { ScanSummary, TableSummary } from '../model/history.ts';
+import { type Severity, severityRank } from '../model/report.ts';
+import { groupBy, sum } from '../support/collections.ts';
+import { formatDay } from '../support/dates.ts';
+import type { TableFilter } from '../support/table-pattern.ts';
+import { DAY } from '../support/units.ts';
+import type { Examined } from './examine.ts';
+import { UNKNOWN_OWNER } from './overview.ts';
+import { top } from './ranking.ts';
+
+/** A forecast further off than this says nothing. */
+const HORIZON_DAYS = 2 * 365;
+const ALL = Number.POSITIVE_INFINITY;
+
+export interface TimelinePoint {
+  readonly at: number;
+  readonly partitions: number;
+  readonly files: number;
+  readonly smallFiles: number;
+}
+
+export interface Past {
+  readonly timeline: readonly TimelinePoint[];
+  /** The earlier scan that lies nearest to the time asked for. */
+  readonly baseline: ScanSummary | undefined;
+}
+
+/** What changed since the baseline. Each list has the most pressing first. */
+export interface Trend {
+  readonly newFindings: { table: string; rule: string; severity: Severity }[];
+  readonly fixedFindings: { table: string; rule: string; dropped: boolean }[];
+  readonly growing: {
+    table: string;
+    owner: string;
+    smallFiles: number;
+    files: number;
+    partitions: number;
+    bytes: number;
+  }[];
+  readonly owners: { owner: string; tables: number; smallFilesAdded: number }[];
+  readonly forecasts: {
+    table: string;
+    partitions: number;
+    perDay: number;
+    limit: number;
+    days: number;
+    date: string;
+  }[];
+  /** Tables whose findings are not compared: something was unread, or the thresholds were different. */
+  readonly notCompared: number;
+}
+
+interface Pair {
+  readonly now: Examined;
+  /** Undefined for a new table. */
+  readonly before: TableSummary | undefined;
+}
+
+/** Goes through the history once, and keeps one scan of it. */
+export async function readPast(
+  history: AsyncIterable<ScanSummary> | Iterable<ScanSummary>,
+  { selected, latest, since = 0 }: { selected: TableFilter; latest: number; since?: number },
+): Promise<Past> {
+  const distance = ({ at }: ScanSummary): number => Math.abs(latest - since - at);
+  const timeline: TimelinePoint[] = [];
+  let baseline: ScanSummary | undefined;
+  for await (const scan of history) {
+    const tables = scan.tables.filter(({ table }) => selected(table));
+    const total = (key: Exclude<keyof TimelinePoint, 'at'>): number => sum(tables, (table) => table[key]);
+    timeline.push({
+      at: scan.at,
+      partitions: total('partitions'),
+      files: total('files'),
+      smallFiles: total('smallFiles'),
+    });
+    if (scan.at < latest && (!baseline || distance(scan) < distance(baseline))) baseline = { at: scan.at, tables };
+  }
+  return { timeline, baseline };
+}
+
+export function compare(baseline: ScanSummary, tables: readonly Examined[]): Trend {
+  const earlier = new Map(baseline.tables.map((summary) => [summary.table, summary]));
+  const present = new Set(tables.map(({ table }) => table));
+  const pairs = tables.map((now) => ({ now, before: earlier.get(now.table) }));
+  const comparable = pairs.filter(
+    ({ now, before }) => !before || (now.complete && before.complete && now.basis === before.basis),
+  );
+  const growth = comparable.map(growthOf);
+  const dropped = baseline.tables.filter(({ table }) => !present.has(table));
+  return {
+    newFindings: comparable
+      .flatMap(({ now, before }) =>
+        now.findings
+          .filter(({ finding }) => !before?.rules.includes(finding.rule))
+          .map(({ finding: { rule, severity } }) => ({ table: now.table, rule, severity })),
+      )
+      .sort((a, b) => severityRank(b.severity) - severityRank(a.severity)),
+    fixedFindings: [
+      ...comparable.flatMap(({ now, before }) =>
+        (before?.rules ?? [])
+          .filter((rule) => !now.rules.includes(rule))
+          .map((rule) => ({ table: now.table, rule, dropped: false })),
+      ),
+      ...dropped.flatMap(({ table, rules }) => rules.map((rule) => ({ table, rule, dropped: true }))),
+    ],
+    growing: top(growth, ({ smallFiles, partitions }) => Math.max(smallFiles, partitions), ALL),
+    owners: ownersOf(growth),
+    forecasts: pairs.flatMap(forecastOf).sort((a, b) => a.days - b.days),
+    notCompared: pairs.length - comparable.length,
+  };
+}
+
+function growthOf({ now, before }: Pair): Trend['growing'][number] {
+  const change = (key: 'smallFiles' | 'files' | 'partitions' | 'bytes'): number => now[key] - (before?.[key] ?? 0);
+  return {
+    table: now.table,
+    owner: now.owner ?? UNKNOWN_OWNER,
+    smallFiles: change('smallFiles'),
+    files: change('files'),
+    partitions: change('partitions'),
+    bytes: change('bytes'),
+  };
+}
+
+/** Only tables that gained count, so that compacting one table does not hide the making of files in another. */
+function ownersOf(growth: Trend['growing']): Trend['owners'] {
+  const gained = growth.filter(({ smallFiles }) => smallFiles > 0);
+  const owners = [...groupBy(gained, ({ owner }) => owner)].map(([owner, tables]) => ({
+    owner,
+    tables: tables.length,
+    smallFilesAdded: sum(tables, ({ smallFiles }) => smallFiles),
+  }));
+  return top(owners, ({ smallFilesAdded }) => smallFilesAdded, ALL);
+}
+
+/** Partitions are counted in the metastore, so neither unread locations nor thresholds disturb their rate. */
+function forecastOf({ now, before }: Pair): Trend['forecasts'] {
+  if (!before || now.scannedAt <= before.scannedAt) return [];
+  const { table, partitions, thresholds, scannedAt } = now;
+  const perDay = ((partitions - before.partitions) * DAY) / (scannedAt - before.scannedAt);
+  const limit = [thresholds.partitionsWarning, thresholds.partitionsCritical].find((count) => count >= partitions);
+  if (limit === undefined || perDay <= 0) return [];
+  const days = Math.ceil((limit - partitions) / perDay);
+  if (days > HORIZON_DAYS) return [];
+  return [
+    { table, partitions, perDay: Number(perDay.toFixed(2)), limit, days, date: formatDay(scannedAt + days * DAY) },
+  ];
+}

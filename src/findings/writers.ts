@@ -1,0 +1,61 @@
+import type { Writer } from '../model/listing.ts';
+
+interface WriterAdvice {
+  readonly name: string;
+  /** What stops it making more small files, given the size to aim at in bytes. */
+  readonly cure: (targetSize: number) => string;
+}
+
+const WRITERS: Readonly<Record<Exclude<Writer, 'unknown' | 'impala-ops'>, WriterAdvice>> = {
+  impala: {
+    name: 'Impala',
+    cure: () => 'put /* +SHUFFLE */ before the SELECT of each INSERT, and load in batches, never by INSERT ... VALUES',
+  },
+  hive: {
+    name: 'Hive',
+    cure: (size) =>
+      `set hive.merge.tezfiles=true (hive.merge.mapredfiles on MapReduce) and hive.merge.smallfiles.avgsize=${Math.round(size / 2)}`,
+  },
+  spark: {
+    name: 'Spark',
+    cure: (size) =>
+      `repartition by the partition keys before the write, or add /*+ REBALANCE */ and set spark.sql.adaptive.advisoryPartitionSizeInBytes=${size}`,
+  },
+  'spark-streaming': {
+    name: 'Spark Structured Streaming',
+    cure: () =>
+      'lengthen Trigger.ProcessingTime and coalesce each batch, since every task of every batch writes a file',
+  },
+  mapreduce: {
+    name: 'MapReduce',
+    cure: () => 'lower mapreduce.job.reduces (--num-mappers in Sqoop), since every task writes a file',
+  },
+  flume: {
+    name: 'Flume',
+    cure: (size) => `set hdfs.rollSize=${size}, hdfs.rollCount=0 and hdfs.rollInterval=3600 on the sink`,
+  },
+  flink: {
+    name: 'Flink',
+    cure: () =>
+      'lengthen execution.checkpointing.interval and sink.rolling-policy.rollover-interval, and set auto-compaction=true',
+  },
+  'kafka-connect': {
+    name: 'Kafka Connect',
+    cure: () => 'raise flush.size and rotate.interval.ms on the connector',
+  },
+  trino: {
+    name: 'Trino or Presto',
+    cure: () => 'set the session properties scale_writers=true and use_preferred_write_partitioning=true',
+  },
+};
+
+export function namesWriter(writer: Writer): writer is keyof typeof WRITERS {
+  return writer in WRITERS;
+}
+
+/** A sentence on who made the files and how to stop it. */
+export function writerAdvice(writer: Writer, targetSize: number): string {
+  if (!namesWriter(writer)) return 'The file names do not show the writer: have it write fewer, larger batches.';
+  const { name, cure } = WRITERS[writer];
+  return `The likely writer is ${name}: ${cure(targetSize)}.`;
+}
