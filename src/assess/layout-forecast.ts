@@ -1,0 +1,134 @@
+import { bytesOf } from '../model/listing.ts';
+import type { Partition, Table } from '../model/table.ts';
+import { sum } from '../support/collections.ts';
+import {
+  coarsenedKey,
+  type KeyValues,
+  keptKey,
+  keyValuesOf,
+  type LayoutKey,
+  Numbering,
+  newValue,
+  partitionsWithData,
+  spellKeys,
+} from './layout-keys.ts';
+
+export interface Layout {
+  readonly keys: readonly LayoutKey[];
+  /** As `--by` takes it: `media_id,month(ds)` or `none`. */
+  readonly by: string;
+}
+
+/** What a layout would give, at today's sizes. */
+export interface LayoutForecast extends Layout {
+  /** Those that hold data; 1 without keys. */
+  readonly partitions: number;
+  /** After a rewrite to the target size. */
+  readonly files: number;
+  readonly medianBytes: number;
+  readonly largestBytes: number;
+  /** The bytes in the partitions that hold a typical day's rows. Without a day key, a typical old partition's rows. */
+  readonly correctionBytes: number;
+}
+
+/** Keys that mean nothing without the one before, as in year=2024/month=1/day=5. */
+const CALENDAR = [
+  /^(\w+_)?(y|yr|yyyy|year)$/i,
+  /^(\w+_)?(m|mm|mon|month)$/i,
+  /^(\w+_)?(d|dd|day)$/i,
+  /^(\w+_)?(h|hh|hr|hour)$/i,
+];
+const DAY_RANK = 2;
+
+/** For each old partition, the number of its group. */
+interface Grouping {
+  readonly numbers: Int32Array;
+  readonly count: number;
+}
+
+function median(values: Float64Array): number {
+  return values.toSorted()[Math.floor(values.length / 2)] ?? 0;
+}
+
+/** Works on numbers in place of values, since a table can have half a million partitions and dozens of candidates. */
+export class Forecaster {
+  readonly partitions: readonly Partition[];
+  readonly old: readonly KeyValues[];
+  /** The keys that tell one day from another, if any do. */
+  readonly dayKeys: readonly LayoutKey[] | undefined;
+  private readonly bytes: readonly number[];
+
+  constructor(table: Table) {
+    this.partitions = partitionsWithData(table);
+    this.bytes = this.partitions.map(({ listing }) => (listing.state === 'read' ? bytesOf(listing) : 0));
+    this.old = keyValuesOf(table.keys, this.partitions);
+    const dated = this.old.find(({ periods }) => periods.day);
+    const calendar = this.old.filter((source) => calendarRank(source) >= 0 && calendarRank(source) <= DAY_RANK);
+    if (dated) this.dayKeys = [coarsenedKey(table, dated, 'day') ?? keptKey(dated.key)];
+    else if (calendar.some((source) => calendarRank(source) === DAY_RANK)) {
+      this.dayKeys = calendar.map(({ key }) => keptKey(key));
+    }
+  }
+
+  source(key: LayoutKey): KeyValues {
+    const source = this.old.find((old) => old.key.name === key.from);
+    if (!source) throw new Error(`${key.from} is no partition key`);
+    return source;
+  }
+
+  group(keys: readonly LayoutKey[]): Grouping {
+    let numbers = new Int32Array(this.partitions.length);
+    let count = Math.min(1, numbers.length);
+    for (const key of keys) {
+      const { values, codes } = this.source(key);
+      const newValues = new Numbering<string | null>();
+      const newCodes = values.map((value) => newValues.of(newValue(key, value)));
+      const groups = new Numbering<number>();
+      numbers = numbers.map((number, index) => groups.of(number * values.length + (newCodes[codes[index] ?? 0] ?? 0)));
+      count = groups.size;
+    }
+    return { numbers, count };
+  }
+
+  sizes({ numbers, count }: Grouping): Float64Array {
+    const sizes = new Float64Array(count);
+    numbers.forEach((number, index) => {
+      sizes[number] = (sizes[number] ?? 0) + (this.bytes[index] ?? 0);
+    });
+    return sizes;
+  }
+
+  /** Gives the forecast of any layout. */
+  forecasts(targetSize: number): (keys: readonly LayoutKey[]) => LayoutForecast {
+    const units = this.group(this.dayKeys ?? this.old.map(({ key }) => keptKey(key)));
+    const byUnit = units.numbers
+      .map((_, index) => index)
+      .sort((a, b) => (units.numbers[a] ?? 0) - (units.numbers[b] ?? 0));
+    return (keys) => {
+      const groups = this.group(keys);
+      const sizes = this.sizes(groups);
+      const rewritten = new Float64Array(units.count);
+      const lastUnit = new Int32Array(groups.count).fill(-1);
+      for (const index of byUnit) {
+        const unit = units.numbers[index] ?? 0;
+        const group = groups.numbers[index] ?? 0;
+        if (lastUnit[group] !== unit) rewritten[unit] = (rewritten[unit] ?? 0) + (sizes[group] ?? 0);
+        lastUnit[group] = unit;
+      }
+      return {
+        keys,
+        by: spellKeys(keys),
+        partitions: groups.count,
+        files: sum(sizes, (bytes) => Math.ceil(bytes / targetSize)),
+        medianBytes: median(sizes),
+        largestBytes: sizes.reduce((largest, bytes) => Math.max(largest, bytes), 0),
+        correctionBytes: median(rewritten),
+      };
+    };
+  }
+}
+
+/** 0 for a year, up to 3 for an hour; -1 for any other key, a whole date included. */
+export function calendarRank({ key, periods }: KeyValues): number {
+  return periods.year ? -1 : CALENDAR.findIndex((pattern) => pattern.test(key.name));
+}
