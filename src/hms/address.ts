@@ -81,7 +81,7 @@ export function parseAddress(source: MetastoreSource): Address {
   const pairs = [...new URLSearchParams(query.replaceAll('&amp;', '&'))];
   const options = new Map(pairs.map(([key, value]) => [key.toLowerCase().replace(/[-_]/g, ''), value]));
   const [user, ...password] = login?.split(':').map(decode) ?? [];
-  const caFile = source.caFile ?? options.get('sslrootcert') ?? options.get('serversslcert') ?? options.get('sslca');
+  const ownCa = options.get('sslrootcert') ?? options.get('serversslcert') ?? options.get('sslca');
   return {
     dialect,
     hosts: hosts.split(',').map((host) => parseHost(host, DEFAULT_PORTS[dialect])),
@@ -89,8 +89,9 @@ export function parseAddress(source: MetastoreSource): Address {
     schemas: schemasOf(options),
     user: source.user ?? (user || options.get('user')),
     password: source.password ?? (password.join(':') || options.get('password')),
-    tls: tlsModeOf(options, caFile !== undefined),
-    caFile,
+    tls: tlsModeOf(options, ownCa !== undefined),
+    // The general CA may be meant for HDFS alone, so it is trusted here without calling for TLS.
+    caFile: ownCa ?? source.caFile,
     certFile: options.get('sslcert'),
     keyFile: options.get('sslkey'),
   };
@@ -144,7 +145,7 @@ function schemasOf(options: ReadonlyMap<string, string>): string[] {
   return names.map((name) => /^"(.*)"$/.exec(name)?.[1] ?? name.toLowerCase());
 }
 
-/** The drivers' switches, each with its meaning there. Whoever names a CA wants it checked. */
+/** The drivers' switches, each with its meaning there. Whoever names a CA in the URL wants it checked. */
 function tlsModeOf(options: ReadonlyMap<string, string>, hasCa: boolean): TlsMode {
   const named = options.get('sslmode')?.toLowerCase().replace('_', '-');
   if (named !== undefined) {

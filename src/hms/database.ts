@@ -10,7 +10,8 @@ import type { Connection, Driver, Failure, Row, Target } from './driver.ts';
 /** The database works on one query while the rows of another are decoded. More would only load it. */
 const CONNECTIONS = 2;
 const DEFAULT_TIMEOUT = MINUTE;
-const DEFAULT_PATIENCE = MINUTE;
+/** A database that has gone away is waited for this many timeouts, so that a query that timed out gets another try. */
+const TIMEOUTS_TO_RECONNECT = 2;
 
 const NETWORK_FAULT = /^(?:ECONN|ETIMEDOUT|EPIPE|EHOST|ENET|ENOTFOUND|EAI_AGAIN|EADDRNOTAVAIL)/;
 const TLS_FAULT = /CERT|SSL|TLS|SIGNATURE/;
@@ -18,8 +19,6 @@ const TLS_FAULT = /CERT|SSL|TLS|SIGNATURE/;
 export interface DatabaseOptions {
   /** The longest that connecting, or one query, may take, in milliseconds. */
   readonly timeout?: number;
-  /** How long to keep reconnecting to a database that has gone away. */
-  readonly patience?: number;
   readonly signal?: AbortSignal;
 }
 
@@ -66,7 +65,7 @@ export class Database {
           retries: Number.POSITIVE_INFINITY,
           minTimeout: SECOND / 10,
           maxTimeout: 2 * SECOND,
-          maxRetryTime: this.patience,
+          maxRetryTime: this.timeout * TIMEOUTS_TO_RECONNECT,
           shouldRetry: ({ error }) => this.diagnose(error) === 'transient',
           signal: this.signal,
         });
@@ -87,11 +86,6 @@ export class Database {
 
   private get timeout(): number {
     return this.options.timeout ?? DEFAULT_TIMEOUT;
-  }
-
-  /** A query that ran into its timeout still gets another try. */
-  private get patience(): number {
-    return this.options.patience ?? this.timeout + DEFAULT_PATIENCE;
   }
 
   private async attempt(sql: string): Promise<Row[]> {

@@ -25,7 +25,7 @@ export async function readPartitions(
   const storages = new Storages(database, head);
   const partitions: PartitionDefinition[] = [];
   for (const condition of await pages(database, head, names)) {
-    const rows = await database.query(partitionsQuery(database, head, condition));
+    const rows = await database.query(partitionsQuery(database, condition));
     for (const row of await storages.learn(rows)) {
       partitions.push({
         name: String(row[CELL.name]),
@@ -58,7 +58,7 @@ async function pages(database: Database, head: TableHead, names: readonly string
 }
 
 /** Each parameter is fetched by its whole key, since the other rows of PARTITION_PARAMS can run to gigabytes. */
-function partitionsQuery(database: Database, head: TableHead, condition: string): string {
+function partitionsQuery(database: Database, condition: string): string {
   const parameter = (alias: string, key: string): string =>
     `LEFT JOIN "PARTITION_PARAMS" ${alias} ON ${alias}."PART_ID" = p."PART_ID" AND ${alias}."PARAM_KEY" = '${key}'`;
   return `SELECT p."PART_NAME", s."LOCATION", n."PARAM_VALUE", SUBSTR(b."PARAM_VALUE", 1, ${BLOB_PREFIX}), p."SD_ID",

@@ -1,0 +1,102 @@
+import { Flags } from '@oclif/core';
+import { BaseCommand, type Outcome } from '../cli/base-command.ts';
+import type { Progress } from '../cli/progress.ts';
+import { CONNECTION_SETTINGS } from '../cli/settings/connection.ts';
+import { localPath } from '../cli/settings/general.ts';
+import { settingFlags } from '../cli/settings/index.ts';
+import { thresholdsFrom } from '../cli/settings/thresholds.ts';
+import { Exit } from '../model/errors.ts';
+import { FROM_NAMENODE } from '../scan/image.ts';
+import type { ScanResult } from '../scan/scan.ts';
+import { formatBytes, formatDuration, plural } from '../support/units.ts';
+
+/** The rest are in the JSON and in the report. */
+const MAX_ERRORS_SHOWN = 10;
+/** The client paces the calls, and must never run out of them. */
+const CALLS_IN_HAND_PER_CONNECTION = 2;
+
+export default class Scan extends BaseCommand<typeof Scan> {
+  static override summary = 'Read the metastore and HDFS into the inventory';
+
+  static override description = `Reports and plans work from the inventory. A scan changes nothing on the cluster, \
+and one that fails or is killed leaves the last inventory whole.
+
+The first scan lists every directory, unless it starts from an fsimage. Later ones list only what changed, and \
+remember the changes for "plan refresh". With --table or --exclude, the other tables stay as they were.
+
+Exit codes: 0 done; 1 failed; 2 wrong usage; 4 something could not be read; 5 another scan holds the lock.`;
+
+  static override examples = [
+    {
+      description: 'On a gateway host that has the site files',
+      command: '<%= config.bin %> scan --hadoop-conf /etc/hadoop/conf --hive-conf /etc/hive/conf',
+    },
+    {
+      description: 'Without site files',
+      command:
+        '<%= config.bin %> scan --metastore mysql://reader@db/hive --metastore-password-file ~/.hms --webhdfs http://nn:9870',
+    },
+    { description: 'The first scan of a large cluster', command: '<%= config.bin %> scan --fsimage namenode' },
+    {
+      description: 'The busy tables, from cron',
+      command: "<%= config.bin %> scan --table 'weblog.*' --quiet --lock-wait 10m",
+    },
+  ];
+
+  static override flags = {
+    full: Flags.boolean({ summary: 'List every directory, whatever the last scan found', exclusive: ['fsimage'] }),
+    fsimage: Flags.string({
+      summary: 'Start from this binary fsimage, or from the latest on the NameNode, and list only what changed since',
+      helpValue: `FILE|${FROM_NAMENODE}`,
+    }),
+    ...settingFlags('table', 'exclude', 'lockWait', 'workDb', ...CONNECTION_SETTINGS),
+  };
+
+  protected async execute(): Promise<Outcome> {
+    const started = Date.now();
+    const signal = this.stopSignal();
+    const result = await this.progress('Scanning the metastore and HDFS', (progress) => this.scan(signal, progress));
+    for (const { table, message } of result.errors.slice(0, MAX_ERRORS_SHOWN)) {
+      this.warning(table === undefined ? message : `${table}: ${message}`);
+    }
+    const text = describe(result, Date.now() - started);
+    return { json: result, text, exit: result.complete ? Exit.done : Exit.incomplete };
+  }
+
+  private async scan(signal: AbortSignal, progress: Progress): Promise<ScanResult> {
+    const { settings } = this;
+    const { full, fsimage } = this.flags;
+    const { metastoreSource } = await import('../hdfs/metastore-source.ts');
+    const { openMetastore } = await import('../hms/metastore.ts');
+    const { connectHdfs } = await import('../hdfs/connect.ts');
+    const { scanCluster } = await import('../scan/scan.ts');
+    const { tableSummariser } = await import('../findings/summary.ts');
+    const { tableFilter } = await import('../support/table-pattern.ts');
+
+    const metastore = await openMetastore(await metastoreSource(settings), { signal });
+    try {
+      const locations = (await metastore.databases()).flatMap(({ location }) => location ?? []);
+      const hdfs = await connectHdfs(settings, signal, locations);
+      const { stateDir, lockWait, workDb, impalaVersion } = settings;
+      return await scanCluster({
+        ...{ metastore, hdfs, stateDir, lockWait, workDb, full, signal, progress },
+        fsimage: fsimage === undefined || fsimage === FROM_NAMENODE ? fsimage : localPath.parse(fsimage),
+        filter: settings.table.length + settings.exclude.length > 0 ? tableFilter(settings) : undefined,
+        concurrency: settings.concurrency * CALLS_IN_HAND_PER_CONNECTION,
+        summarise: tableSummariser({ thresholds: thresholdsFrom(settings), impalaVersion }),
+        warn: (line) => this.warning(line),
+      }).finally(() => hdfs.close());
+    } finally {
+      await metastore.close();
+    }
+  }
+}
+
+function describe(result: ScanResult, elapsed: number): string {
+  const { complete, tables, partitions, files, bytes, namenodeCalls, errors } = result;
+  const found = [plural(tables, 'table'), plural(partitions, 'partition'), plural(files, 'file'), formatBytes(bytes)];
+  const next = complete
+    ? 'Next: impala-ops report'
+    : `Incomplete, with ${plural(errors.length, 'error')}: what could not be read is not in these figures`;
+  return `Scanned ${found.join(', ')} in ${formatDuration(elapsed)}, with ${plural(namenodeCalls, 'NameNode call')}\n${next}`;
+}

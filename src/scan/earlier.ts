@@ -1,0 +1,78 @@
+import type { ImageNamespace } from '../hdfs/fsimage/index.ts';
+import type { StoredTable } from '../inventory/stored.ts';
+import { summariseFiles } from '../inventory/summarise.ts';
+import type { FileStatus, ReadListing } from '../model/listing.ts';
+import { joinPath } from '../model/location.ts';
+import { sum } from '../support/collections.ts';
+import type { Sighting } from './directory.ts';
+
+/**
+ * The listing of a directory's own files. It gets a stamp if it has no subdirectory, and is as `sighting` says.
+ * `now` must come from before the listing: only a time that is past by then is sure to move with the next change.
+ */
+export function stampedListing(
+  children: readonly FileStatus[],
+  sighting: Sighting | undefined,
+  now: number,
+): ReadListing {
+  const listing = summariseFiles(children);
+  if (
+    !sighting?.fileId ||
+    !Number.isSafeInteger(sighting.fileId) ||
+    sighting.childrenNum !== children.length ||
+    sighting.modificationTime >= now ||
+    children.some(({ type }) => type === 'DIRECTORY')
+  ) {
+    return listing;
+  }
+  const bytes = sum(children, ({ length }) => length);
+  const stamp = { fileId: sighting.fileId, modified: sighting.modificationTime, files: children.length, bytes };
+  return Object.assign(listing, { stamp });
+}
+
+/** What a table's directories held before: at the last scan, or else when an fsimage was saved. */
+export class Earlier {
+  /** An id follows its directory through a rename, which changes nothing inside. */
+  private readonly byId = new Map<number | undefined, ReadListing>();
+
+  constructor(
+    previous: StoredTable | undefined,
+    private readonly image: ImageNamespace | undefined,
+  ) {
+    for (const { listing } of previous?.partitions ?? []) {
+      if (listing.state === 'read' && listing.stamp) this.byId.set(listing.stamp.fileId, listing);
+    }
+    for (const listing of previous?.folders ?? []) this.byId.set(listing.stamp?.fileId, listing);
+  }
+
+  /** The earlier listing of the directory at `path`, if the same entries must still be in it. */
+  recall(path: string, status: FileStatus): ReadListing | undefined {
+    return this.fromScan(status) ?? this.fromImage(path, this.image?.status(path), status);
+  }
+
+  /** The same for the subdirectories of `parent`, at less cost for each. */
+  recallBelow(parent: string): (status: FileStatus) => ReadListing | undefined {
+    const { image } = this;
+    if (!image) return (status) => this.fromScan(status);
+    let saved: Map<number | undefined, FileStatus> | undefined;
+    return (status) => {
+      const scanned = this.fromScan(status);
+      if (scanned) return scanned;
+      saved ??= new Map(image.list(parent)?.map((child) => [child.fileId, child]));
+      const then = saved.get(status.fileId);
+      return then && this.fromImage(joinPath(parent, then.pathSuffix), then, status);
+    };
+  }
+
+  private fromScan({ fileId, modificationTime, childrenNum }: FileStatus): ReadListing | undefined {
+    const listing = this.byId.get(fileId);
+    return listing?.stamp?.modified === modificationTime && listing.stamp.files === childrenNum ? listing : undefined;
+  }
+
+  /** An image of another namespace fails this test for every directory, and so is of no effect. */
+  private fromImage(path: string, then: FileStatus | undefined, now: FileStatus): ReadListing | undefined {
+    if (!then || then.fileId !== now.fileId || then.modificationTime !== now.modificationTime) return undefined;
+    const listing = stampedListing(this.image?.list(path) ?? [], now, Date.now());
+    return listing.stamp && listing;
+  }
+}

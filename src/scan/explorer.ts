@@ -1,0 +1,172 @@
+import { type Filesystem, UnavailableError } from '../hdfs/filesystem.ts';
+import { roleOfDirectory, WRITER_LOGS } from '../inventory/file-names.ts';
+import { OpsError } from '../model/errors.ts';
+import type { FileStatus, ReadListing } from '../model/listing.ts';
+import { groupBy, sum } from '../support/collections.ts';
+import { forEachConcurrently } from '../support/pool.ts';
+import type { Directory } from './directory.ts';
+import { type Earlier, stampedListing } from './earlier.ts';
+
+/**
+ * Beside the locations lie directories that are nothing to do with the table. A few are walked all the same, so that
+ * one content summary can vouch for the parent. Many mean that the parent is not the table's own, as with `/data`.
+ */
+const OWN_FOR_EACH_STRANGER = 4;
+
+/** Some Hadoop releases decode these twice, and then do not find the path. */
+const MISREAD_IN_PATHS = /[%+;]/;
+
+export interface Exploration {
+  /** Calls that one table may have in hand. */
+  readonly concurrency: number;
+  readonly signal: AbortSignal;
+  /** Told of each directory, when it has been listed or recalled. */
+  readonly onDirectory: (recalled: boolean) => void;
+}
+
+/** Fills in a table's tree, and lists only the directories that an earlier scan cannot answer for. */
+export class Explorer {
+  constructor(
+    readonly filesystem: Filesystem,
+    private readonly earlier: Earlier,
+    readonly options: Exploration,
+  ) {}
+
+  /** A refused or failed call gives its error. One that would fail for every path ends the scan. */
+  async attempt<T>(call: () => Promise<T>): Promise<T | OpsError> {
+    try {
+      this.options.signal.throwIfAborted();
+      return await call();
+    } catch (error) {
+      this.options.signal.throwIfAborted();
+      if (error instanceof OpsError && !(error instanceof UnavailableError)) return error;
+      throw error;
+    }
+  }
+
+  /** Asks about a directory that no listing has shown, in case an earlier scan answers for it. */
+  async sight(directory: Directory): Promise<void> {
+    const status = await this.attempt(() => this.filesystem.status(directory.path));
+    if (status instanceof OpsError || status?.type !== 'DIRECTORY') return;
+    this.accept(directory, status, this.earlier.recall(directory.path, status));
+  }
+
+  /** Lists these directories, and then what lies below them, a level at a time. */
+  async explore(directories: readonly Directory[]): Promise<void> {
+    const { concurrency } = this.options;
+    for (let level = directories; level.length > 0; ) {
+      const next: Directory[] = [];
+      const vanished: Directory[] = [];
+      await forEachConcurrently(level, concurrency, async (directory) => {
+        if (await this.list(directory, next)) return;
+        if (directory.sighting) vanished.push(directory);
+        else await this.confirmMissing(directory);
+      });
+      const families = [...groupBy(vanished, ({ parent }) => parent).values()];
+      await forEachConcurrently(families, concurrency, (siblings) => this.lookAgain(siblings, next));
+      level = next;
+    }
+  }
+
+  /** False if it is not there. */
+  private async list(directory: Directory, next: Directory[]): Promise<boolean> {
+    const { path } = directory;
+    const now = Date.now();
+    const children = await this.attempt(() => this.filesystem.list(path));
+    directory.recalled = false;
+    directory.listing = undefined;
+    if (!children) return false;
+    this.options.onDirectory(false);
+    if (children instanceof OpsError) {
+      markUnread(directory, children.message);
+      return true;
+    }
+    const subdirectories = children.filter(({ type }) => type === 'DIRECTORY');
+    directory.state = 'read';
+    directory.listing = stampedListing(children, directory.sighting, now);
+    directory.sighting = undefined;
+    directory.files = children.length - subdirectories.length;
+    directory.bytes = sum(children, ({ type, length }) => (type === 'DIRECTORY' ? 0 : length));
+    if (subdirectories.length > 0) this.branch(directory, subdirectories, next);
+    return true;
+  }
+
+  private branch(directory: Directory, subdirectories: readonly FileStatus[], next: Directory[]): void {
+    const recall = this.earlier.recallBelow(directory.path);
+    const visit = (child: Directory, status: FileStatus): void => {
+      if (!this.accept(child, status, recall(status))) next.push(child);
+    };
+    const takesAll = !directory.planned || directory.isLocation || directory.above(({ isLocation }) => isLocation);
+    const inTable = directory.isTableDirectory || directory.above(({ isTableDirectory }) => isTableDirectory);
+    const strangers: FileStatus[] = [];
+    for (const status of subdirectories) {
+      const name = status.pathSuffix;
+      const known = directory.children?.get(name);
+      if (known) {
+        visit(known, status);
+        continue;
+      }
+      if (WRITER_LOGS.has(name)) directory.writerLog = name;
+      const own = takesAll || (inTable && (name.includes('=') || roleOfDirectory(name) === 'unfinished'));
+      if (own) visit(directory.add(name, false), status);
+      else strangers.push(status);
+    }
+    directory.partial = strangers.length * OWN_FOR_EACH_STRANGER > subdirectories.length - strangers.length;
+    if (!directory.partial) for (const status of strangers) visit(directory.add(status.pathSuffix, false), status);
+  }
+
+  /** True if the directory needs no listing. */
+  private accept(directory: Directory, status: FileStatus, earlier: ReadListing | undefined): boolean {
+    if (!earlier?.stamp) {
+      const { fileId, modificationTime, childrenNum } = status;
+      directory.sighting = { fileId, modificationTime, childrenNum };
+      return false;
+    }
+    directory.state = 'read';
+    directory.listing = earlier;
+    directory.files = earlier.stamp.files;
+    directory.bytes = earlier.stamp.bytes;
+    directory.recalled = true;
+    this.options.onDirectory(true);
+    return true;
+  }
+
+  /** These were seen and then not found: they are gone, or were being replaced, or the server misreads their names. */
+  private async lookAgain(siblings: readonly Directory[], next: Directory[]): Promise<void> {
+    const parent = siblings[0]?.parent?.path ?? '/';
+    const children = await this.attempt(() => this.filesystem.list(parent));
+    const present = new Map(children instanceof OpsError ? [] : children?.map((child) => [child.pathSuffix, child]));
+    await forEachConcurrently(siblings, this.options.concurrency, async (directory) => {
+      directory.sighting = present.get(directory.name);
+      if (children instanceof OpsError) markUnread(directory, children.message);
+      else if (!directory.sighting) directory.state = 'missing';
+      else if (!(await this.list(directory, next))) markMisread(directory);
+    });
+  }
+
+  private async confirmMissing(directory: Directory): Promise<void> {
+    directory.state = 'missing';
+    let odd: Directory | undefined;
+    for (let step: Directory | undefined = directory; step; step = step.parent) {
+      if (MISREAD_IN_PATHS.test(step.name)) odd = step;
+    }
+    const { parent, name, path } = odd ?? {};
+    // A parent that this scan has listed has had its say already.
+    if (!parent || !path || parent.state === 'read') return;
+    if (odd !== directory && (await this.attempt(() => this.filesystem.status(path)))) return;
+    const children = await this.attempt(() => this.filesystem.list(parent.path));
+    if (Array.isArray(children) && children.some(({ pathSuffix }) => pathSuffix === name)) markMisread(directory);
+  }
+}
+
+function markUnread(directory: Directory, reason: string): void {
+  directory.state = 'unread';
+  directory.reason = reason;
+}
+
+function markMisread(directory: Directory): void {
+  const cause = MISREAD_IN_PATHS.test(directory.path)
+    ? 'some Hadoop releases and gateways misread %, + and ; in a path'
+    : 'it may be being replaced, so scan again';
+  markUnread(directory, `${directory.path} is in its parent's listing, but is not found; ${cause}`);
+}

@@ -1,0 +1,107 @@
+import type { Hdfs } from '../hdfs/filesystem.ts';
+import { roleOfDirectory } from '../inventory/file-names.ts';
+import type { TableEntry } from '../inventory/manifest.ts';
+import type { StoredTable } from '../inventory/stored.ts';
+import { totalsOf } from '../inventory/totals.ts';
+import { type Partition, partitionLabel, qualifiedName, type Totals } from '../model/table.ts';
+import { compareText } from '../support/collections.ts';
+
+/** A partition's hold on its location. */
+interface Claim {
+  readonly table: string;
+  readonly partition: string;
+  readonly read: boolean;
+}
+
+/** The paths around a path, nearest first. The root is the empty string. */
+function* ancestorsOf(path: string): Generator<string> {
+  for (let end = path.lastIndexOf('/'); end >= 0; end = end === 0 ? -1 : path.lastIndexOf('/', end - 1)) {
+    yield path.slice(0, end);
+  }
+}
+
+function withoutRootSlash(path: string): string {
+  return path === '/' ? '' : path;
+}
+
+/** The tables whose locations may overlap others, or did so before. Only these need comparing, and they are few. */
+export function contestedTables(entries: ReadonlyMap<string, TableEntry>): string[] {
+  const holders = new Map<string, string[]>();
+  for (const [name, { areas }] of entries) {
+    for (const area of areas.map(withoutRootSlash)) holders.set(area, holders.get(area)?.concat(name) ?? [name]);
+  }
+  const contested = new Set([...entries].filter(([, { counted }]) => counted).map(([name]) => name));
+  for (const [area, names] of holders) {
+    const around = [...ancestorsOf(area)].flatMap((ancestor) => holders.get(ancestor) ?? []);
+    const all = new Set([...names, ...around]);
+    if (all.size > 1) for (const name of all) contested.add(name);
+  }
+  return [...contested].sort(compareText);
+}
+
+/** Every location of the contested tables. `add` them all, and then `mark` each. */
+export class Overlaps {
+  private readonly claims = new Map<string, Claim[]>();
+  /** For each directory around a location, the first location in it. */
+  private readonly inner = new Map<string, Claim>();
+
+  constructor(private readonly hdfs: Hdfs) {}
+
+  add(table: StoredTable): void {
+    const name = qualifiedName(table);
+    for (const partition of table.partitions) {
+      const key = this.keyOf(partition);
+      if (key === undefined) continue;
+      const claim = { table: name, partition: partition.name, read: partition.listing.state === 'read' };
+      if (!this.claims.get(key)?.push(claim)) this.claims.set(key, [claim]);
+      for (const ancestor of ancestorsOf(key)) {
+        if (this.inner.has(ancestor)) break;
+        this.inner.set(ancestor, claim);
+      }
+    }
+  }
+
+  /** The table with each of its files counted once, and what it adds to the cluster if it shares any. */
+  mark(table: StoredTable): { table: StoredTable; counted: Totals | undefined } {
+    const name = qualifiedName(table);
+    const repeatedInTable = new Set<Partition>();
+    const partitions = table.partitions.map((partition): Partition => {
+      const { other, counters } = this.neighboursOf(partition, name);
+      const sharedWith = other && partitionLabel(other.table, other.partition);
+      const marked = { ...partition, sharedWith, duplicate: counters.length > 0 || undefined };
+      if (counters.some((claim) => claim.table === name)) repeatedInTable.add(marked);
+      return marked;
+    });
+    const marked = { ...table, partitions };
+    const shares = partitions.some(({ sharedWith }) => sharedWith !== undefined);
+    return {
+      table: { ...marked, totals: totalsOf(marked, (partition) => !repeatedInTable.has(partition)) },
+      counted: shares ? totalsOf(marked, ({ duplicate }) => !duplicate) : undefined,
+    };
+  }
+
+  /** `counters` have counted this partition's files before it: the first to read a place, overall and in its table. */
+  private neighboursOf(partition: Partition, table: string): { other: Claim | undefined; counters: Claim[] } {
+    const key = this.keyOf(partition);
+    if (key === undefined) return { other: undefined, counters: [] };
+    const isOther = (claim: Claim): boolean => claim.table !== table || claim.partition !== partition.name;
+    const places = [key, ...ancestorsOf(key)].filter((place) => this.claims.has(place));
+    const others = places.flatMap((place) => this.claims.get(place)?.find(isOther) ?? []);
+    const counters = places
+      .filter((place) => roleOfDirectory(key.slice(place.length)) === 'data')
+      .map((place) => this.claims.get(place) ?? [])
+      .flatMap((claims) => [
+        claims.find(({ read }) => read),
+        claims.find((claim) => claim.read && claim.table === table),
+      ])
+      .filter((claim): claim is Claim => claim !== undefined && isOther(claim));
+    return { other: others[0] ?? this.inner.get(key), counters: partition.listing.state === 'read' ? counters : [] };
+  }
+
+  private keyOf({ location }: Partition): string | undefined {
+    const place = location === null ? undefined : this.hdfs.resolve(location);
+    return place && 'path' in place
+      ? encodeURIComponent(place.filesystem.uri) + withoutRootSlash(place.path)
+      : undefined;
+  }
+}

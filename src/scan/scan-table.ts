@@ -1,0 +1,45 @@
+import type { StoredTable } from '../inventory/stored.ts';
+import { totalsOf } from '../inventory/totals.ts';
+import type { EntryFacts } from '../inventory/update.ts';
+import type { ChangeKind, TableDefinition } from '../model/table.ts';
+import { Changes, pair } from './changes.ts';
+import { contentsOf } from './contents.ts';
+import { Survey, type SurveyOptions } from './survey.ts';
+
+export interface TableScan extends SurveyOptions {
+  /** List everything, whatever the last scan found. */
+  readonly full: boolean;
+  readonly clock: () => number;
+}
+
+/** The table's last scan; or the change that it owes for lack of one; or neither, when this scan is its baseline. */
+export type Past = StoredTable | ChangeKind | undefined;
+
+export async function scanTable(
+  definition: TableDefinition,
+  past: Past,
+  options: TableScan,
+): Promise<{ table: StoredTable } & Pick<EntryFacts, 'areas' | 'error' | 'counted'>> {
+  const scannedAt = options.clock();
+  const last = typeof past === 'object' ? pair(definition, past) : undefined;
+  const survey = new Survey(definition, options.full ? undefined : last, options);
+  await survey.run();
+  const { listings, areas, error, unregistered, unfinished, folders } = contentsOf(definition, survey);
+
+  // A change is dated after it was seen, so that only a REFRESH from later on can settle it.
+  const changes = new Changes(last, options.clock());
+  if (typeof past === 'string') changes.note(past, '');
+  const partitions = changes.compare(definition, listings);
+  const totals = totalsOf({ keys: definition.keys, partitions });
+  const table = {
+    ...definition,
+    partitions,
+    scannedAt,
+    totals,
+    unregistered,
+    unfinished,
+    folders,
+    changes: changes.all,
+  };
+  return { table, areas, error, counted: survey.overlaps ? totals : undefined };
+}

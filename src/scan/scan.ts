@@ -1,0 +1,132 @@
+import type { TableRow } from '../hms/tables.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import type { DroppedTable, ScanError, Shortfall, TableEntry } from '../inventory/manifest.ts';
+import { addTotals } from '../inventory/totals.ts';
+import { type Update, updateInventory } from '../inventory/update.ts';
+import { UsageError } from '../model/errors.ts';
+import { DEFAULT_CATALOG, qualifiedName, type TableName } from '../model/table.ts';
+import type { TableFilter } from '../support/table-pattern.ts';
+import { isRemembered } from './changes.ts';
+import { Scanner, type ScannerOptions } from './scanner.ts';
+
+/** A site that never runs `apply` settles nothing, and its temporary tables would swell the manifest for ever. */
+const MAX_DROPPED_TABLES = 20_000;
+
+const DEFAULTS = {
+  full: false,
+  fsimage: undefined,
+  concurrency: 64,
+  signal: new AbortController().signal,
+  clock: Date.now,
+  summarise: () => undefined,
+  progress: () => {},
+  warn: () => {},
+};
+
+export interface ScanOptions extends Partial<ScannerOptions> {
+  readonly metastore: ScannerOptions['metastore'];
+  readonly hdfs: ScannerOptions['hdfs'];
+  readonly stateDir: string;
+  /** The other tables stay as the inventory has them. Unset, all are scanned. */
+  readonly filter?: TableFilter;
+  /** Left out: its short-lived helper tables point at the directories of others. */
+  readonly workDb?: string;
+  readonly lockWait?: number;
+}
+
+/** The figures are those of the tables that were selected. */
+export interface ScanResult {
+  readonly complete: boolean;
+  readonly tables: number;
+  readonly partitions: number;
+  readonly files: number;
+  readonly bytes: number;
+  readonly blocks: number;
+  readonly namenodeCalls: number;
+  readonly directoriesListed: number;
+  readonly directoriesUnchanged: number;
+  readonly errors: readonly ScanError[];
+}
+
+/** Brings the inventory up to date. If it throws, the last inventory is as it was. */
+export function scanCluster(given: ScanOptions): Promise<ScanResult> {
+  const options = { ...DEFAULTS, ...given };
+  const { stateDir, lockWait = 0, signal } = options;
+  return updateInventory(stateDir, { wait: lockWait, signal }, (update) => scanInto(update, options));
+}
+
+async function scanInto(update: Update, options: ScanOptions & ScannerOptions): Promise<ScanResult> {
+  const { metastore, hdfs, clock, filter = () => true } = options;
+  const scannedAt = clock();
+  const callsBefore = hdfs.calls;
+  const cluster = { metastore: metastore.identity, filesystem: hdfs.primary.uri };
+  update.requireCluster(cluster);
+  const isWork = ({ catalog, db }: TableName): boolean => catalog === DEFAULT_CATALOG && db === options.workDb;
+  // A NameNode that does not answer at all fails the scan, and does not turn every table into an unread one.
+  const [listed] = await Promise.all([metastore.tables(), hdfs.primary.status('/')]);
+  const all = listed.filter((row) => !isWork(row));
+  const selected = all.filter((row) => filter(qualifiedName(row)));
+  const present = new Set(all.map(qualifiedName));
+  const gone = [...update.entries].filter(([name]) => !present.has(name) && filter(name)).map(([, entry]) => entry);
+  if (options.filter && selected.length + gone.length === 0) {
+    throw new UsageError('No table in the metastore matches; check --table and --exclude');
+  }
+  for (const entry of gone) update.entries.delete(qualifiedName(entry));
+  const droppedNow = gone.filter((entry) => !isWork(entry)).map((entry) => droppedAt(entry, clock()));
+
+  const scanner = new Scanner(update, selected, options);
+  await scanner.run();
+  const { scanned, outage, directories } = scanner;
+  if (outage && scanned.size === 0) throw outage;
+  if (options.fsimage && directories.recalled === 0 && directories.listed > selected.length) {
+    options.warn('No directory was taken from an fsimage; if one was read, it is very old or of another namespace');
+  }
+
+  const { previous } = update;
+  const stillDropped = (table: DroppedTable): boolean =>
+    !scanned.has(qualifiedName(table)) && isRemembered(table.change, scannedAt);
+  const unscanned = (name: string): boolean => present.has(name) && !scanned.has(name);
+  options.signal.throwIfAborted();
+  const inventory = await update.commit({
+    cluster,
+    scannedAt,
+    dropped: [...(previous?.dropped.filter(stillDropped) ?? []), ...droppedNow].slice(-MAX_DROPPED_TABLES),
+    baseline: (previous?.manifest.baseline ?? [...present]).filter(unscanned),
+    shortfall: shortfallOf(previous?.manifest.shortfall, outage, selected, unscanned),
+  });
+  return {
+    ...figuresOf(inventory, filter, outage !== undefined),
+    namenodeCalls: hdfs.calls - callsBefore,
+    directoriesListed: directories.listed,
+    directoriesUnchanged: directories.recalled,
+  };
+}
+
+function droppedAt({ catalog, db, name }: TableEntry, seenAt: number): DroppedTable {
+  return { catalog, db, name, change: { kind: 'table-dropped', partition: '', seenAt, owed: true } };
+}
+
+/** The inventory stays incomplete until the tables that an outage cut off have been scanned. */
+function shortfallOf(
+  earlier: Shortfall | undefined,
+  outage: Error | undefined,
+  selected: readonly TableRow[],
+  unscanned: (name: string) => boolean,
+): Shortfall | undefined {
+  const tables = [...new Set([...(earlier?.tables ?? []), ...selected.map(qualifiedName)])].filter(unscanned);
+  const cause = outage?.message ?? earlier?.cause;
+  return cause !== undefined && tables.length > 0 ? { cause, tables } : undefined;
+}
+
+function figuresOf(
+  inventory: Inventory,
+  filter: TableFilter,
+  cutShort: boolean,
+): Omit<ScanResult, 'namenodeCalls' | 'directoriesListed' | 'directoriesUnchanged'> {
+  const entries = inventory.entries.filter((entry) => filter(qualifiedName(entry)));
+  // Shared files are credited to one of their tables, which a selection may have left out.
+  const whole = !inventory.entries.some((entry) => entry.counted && !filter(qualifiedName(entry)));
+  const totals = addTotals(entries.map(({ totals, counted }) => (whole && counted) || totals));
+  const errors = inventory.errors.filter(({ table }) => (table === undefined ? cutShort : filter(table)));
+  return { complete: errors.length === 0, tables: entries.length, ...totals, errors };
+}

@@ -1,0 +1,156 @@
+import pLimit from 'p-limit';
+import { type Hdfs, UnavailableError } from '../hdfs/filesystem.ts';
+import type { ImageNamespace } from '../hdfs/fsimage/index.ts';
+import { MetastoreLostError } from '../hms/database.ts';
+import type { Metastore } from '../hms/metastore.ts';
+import type { TableRow } from '../hms/tables.ts';
+import type { Update } from '../inventory/update.ts';
+import type { TableSummary } from '../model/history.ts';
+import { qualifiedName, type Table } from '../model/table.ts';
+import { forEachConcurrently } from '../support/pool.ts';
+import { formatCount, plural } from '../support/units.ts';
+import { Definitions } from './definitions.ts';
+import { loadImage } from './image.ts';
+import { contestedTables, Overlaps } from './overlaps.ts';
+import { type Past, scanTable } from './scan-table.ts';
+
+/** While one table waits for the metastore, another waits for HDFS or the disk. */
+const TABLES_AT_ONCE = 8;
+/** Larger tables take turns in a lane of their own: they neither hold up the others nor fill the memory together. */
+const LARGE_TABLE = 20_000;
+const DIRECTORIES_PER_REPORT = 1000;
+
+export interface ScannerOptions {
+  readonly metastore: Metastore;
+  readonly hdfs: Hdfs;
+  readonly full: boolean;
+  /** A file, or `namenode`. */
+  readonly fsimage: string | undefined;
+  /** The most HDFS calls that one table may have in hand. */
+  readonly concurrency: number;
+  readonly signal: AbortSignal;
+  readonly clock: () => number;
+  readonly summarise: (table: Table) => TableSummary | undefined;
+  readonly progress: (status: string) => void;
+  readonly warn: (line: string) => void;
+}
+
+/** Scans tables into an update of the inventory. */
+export class Scanner {
+  readonly scanned = new Set<string>();
+  readonly directories = { listed: 0, recalled: 0 };
+  /** The server that went away, if one did. What was scanned until then is good. */
+  outage: Error | undefined;
+  private readonly failure = new AbortController();
+  private readonly signal: AbortSignal;
+  private readonly definitions: Definitions;
+  private readonly baseline: ReadonlySet<string>;
+  private image: ImageNamespace | undefined;
+
+  constructor(
+    private readonly update: Update,
+    private readonly rows: readonly TableRow[],
+    private readonly options: ScannerOptions,
+  ) {
+    this.signal = AbortSignal.any([options.signal, this.failure.signal]);
+    this.definitions = new Definitions(options.metastore, rows);
+    this.baseline = new Set(update.previous?.manifest.baseline);
+  }
+
+  async run(): Promise<void> {
+    try {
+      if (this.options.fsimage !== undefined) await this.loadImage(this.options.fsimage);
+      await this.scanTables();
+    } finally {
+      this.image?.close();
+    }
+    this.signal.throwIfAborted();
+    await this.markOverlaps();
+  }
+
+  private async loadImage(source: string): Promise<void> {
+    const { hdfs, warn, progress } = this.options;
+    progress('Reading the fsimage');
+    let loading = true;
+    this.definitions.readAhead(() => loading).catch(() => {});
+    try {
+      const context = { filesystem: hdfs.primary, scratch: this.update.layout.scratch, signal: this.signal, warn };
+      this.image = await loadImage(source, context);
+    } finally {
+      loading = false;
+    }
+  }
+
+  private async scanTables(): Promise<void> {
+    const largeLane = pLimit(1);
+    const large: Promise<void>[] = [];
+    await forEachConcurrently([...this.rows.keys()], TABLES_AT_ONCE, (index) =>
+      this.guarded(async () => {
+        const { partitionCount } = await this.definitions.head(index);
+        if (partitionCount <= LARGE_TABLE) await this.scanOne(index);
+        else large.push(largeLane(() => this.guarded(() => this.scanOne(index))));
+      }),
+    );
+    await Promise.all(large);
+  }
+
+  private async guarded(work: () => Promise<void>): Promise<void> {
+    if (this.outage || this.signal.aborted) return;
+    try {
+      await work();
+    } catch (error) {
+      if (error instanceof UnavailableError || error instanceof MetastoreLostError) this.outage ??= error;
+      else this.failure.abort(error);
+    }
+  }
+
+  private async scanOne(index: number): Promise<void> {
+    const row = this.rows[index] as TableRow;
+    const [definition, past] = await Promise.all([this.definitions.take(index), this.pastOf(row)]);
+    const context = { ...this.options, signal: this.signal, image: this.image, onDirectory: this.onDirectory };
+    const { table, ...facts } = await scanTable(definition, past, context);
+    await this.update.save(table, { ...facts, id: row.id, summary: this.options.summarise(table) });
+    this.scanned.add(qualifiedName(row));
+    this.report();
+  }
+
+  private async pastOf(row: TableRow): Promise<Past> {
+    const name = qualifiedName(row);
+    const entry = this.update.entries.get(name);
+    if (!this.update.previous || this.baseline.has(name)) return undefined;
+    if (entry?.id !== row.id) return 'table-added';
+    const table = await this.update.load(name);
+    if (table) return table;
+    this.options.warn(`The inventory's record of ${name} was damaged; it is made anew, and the table counts as new`);
+    return 'table-added';
+  }
+
+  private async markOverlaps(): Promise<void> {
+    const { update, options } = this;
+    const overlaps = new Overlaps(options.hdfs);
+    const contested = contestedTables(update.entries);
+    for (const name of contested) {
+      const table = await update.load(name);
+      if (table) overlaps.add(table);
+    }
+    for (const name of contested) {
+      this.signal.throwIfAborted();
+      const [stored, entry] = [await update.load(name), update.entries.get(name)];
+      if (!stored || !entry) continue;
+      const { table, counted } = overlaps.mark(stored);
+      if (counted || entry.counted) await update.save(table, { ...entry, counted, summary: options.summarise(table) });
+    }
+  }
+
+  private readonly onDirectory = (recalled: boolean): void => {
+    const count = recalled ? ++this.directories.recalled : ++this.directories.listed;
+    if (count % DIRECTORIES_PER_REPORT === 0) this.report();
+  };
+
+  private report(): void {
+    const { listed, recalled } = this.directories;
+    this.options.progress(
+      `${formatCount(this.scanned.size)} of ${plural(this.rows.length, 'table')}; ${plural(listed, 'directory', 'directories')} listed, ${formatCount(recalled)} unchanged`,
+    );
+  }
+}
