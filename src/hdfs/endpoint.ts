@@ -1,4 +1,4 @@
-import { createWriteStream } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { OpsError } from '../model/errors.ts';
 import { Failure, isRemote, parseJson, replyFailure } from './failure.ts';
 import { UnavailableError } from './filesystem.ts';
@@ -67,7 +67,9 @@ export class Endpoint {
   /** Succeeds if this server takes calls now. With `peers`, it must also be the active one. */
   async probe(peers: boolean): Promise<void> {
     const reply = await this.get(`/webhdfs/v1${ROOT_STATUS}`);
-    this.clockSkew = Date.parse(reply.headers.date ?? '') - Date.now() || undefined;
+    // Hadoop sends the header twice.
+    const [date] = /.*?GMT/.exec(reply.headers.date ?? '') ?? [];
+    this.clockSkew = date ? Date.parse(date) - Date.now() : undefined;
     if (reply.status === HTTP.forbidden && parseJson(reply.body) === undefined) {
       throw new UnavailableError(`${this.name} forbids this account (HTTP 403); check its access rules`);
     }
@@ -90,17 +92,18 @@ export class Endpoint {
   }
 
   async downloadImage(file: string): Promise<void> {
-    const { status } = await this.get('/imagetransfer?getimage=1&txid=latest', () =>
-      createWriteStream(file, { mode: 0o600 }),
-    );
+    const { status, headers } = await this.get('/imagetransfer?getimage=1&txid=latest', file);
+    const digest = headers['x-md5-digest'];
+    // The image's reader checks it, as it does the one that a NameNode keeps beside each image.
+    if (status === HTTP.ok && digest) await writeFile(`${file}.md5`, `${digest}\n`);
     if (status === HTTP.ok) return;
     const cause = status === HTTP.forbidden ? 'only HDFS administrators may fetch it' : 'only a NameNode serves it';
     throw new OpsError(`${this.name} did not give the fsimage (HTTP ${status}): ${cause}`);
   }
 
-  private get(path: string, sink?: Request['sink']): Promise<Reply> {
+  private get(path: string, file?: string): Promise<Reply> {
     return this.authenticated(({ query, headers }) =>
-      this.transport.once({ method: 'GET', path: this.prefix + path + query, headers, sink }),
+      this.transport.once({ method: 'GET', path: this.prefix + path + query, headers, file }),
     );
   }
 

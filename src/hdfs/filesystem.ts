@@ -60,7 +60,7 @@ export interface Filesystem {
   /** Whether this account has the access, such as `rwx`. */
   canAccess(path: string, action: string): Promise<boolean>;
   home(): Promise<string>;
-  /** Saves the latest fsimage in a local file, from a standby if there is one. */
+  /** Saves the latest fsimage in a local file, from a standby if there is one, and its checksum in `<file>.md5`. */
   downloadImage(file: string): Promise<void>;
 
   /** False when the file exists and `overwrite` is off. */

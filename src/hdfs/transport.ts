@@ -1,8 +1,10 @@
+import { createWriteStream } from 'node:fs';
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import type { Writable } from 'node:stream';
+import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
-import { Pool } from 'undici';
+import { buildConnector, Pool } from 'undici';
+import { codeOf } from '../model/errors.ts';
 import { SECOND } from '../support/units.ts';
 import { connectionFailure } from './failure.ts';
 
@@ -12,8 +14,8 @@ export interface Request {
   readonly path: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: Buffer | string;
-  /** Takes the body of a successful reply, in place of `Reply.body`. */
-  readonly sink?: () => Writable;
+  /** A local file that takes the body of a successful reply, in place of `Reply.body`. */
+  readonly file?: string;
 }
 
 export interface Reply {
@@ -43,6 +45,8 @@ const CONNECT_TIMEOUT = 10 * SECOND;
 /** The connections to one server and to the DataNodes that it names. */
 export class Transport {
   private pool: Pool | undefined;
+  private readonly sockets = new Set<Socket>();
+  private gathering = false;
   private readonly agent: http.Agent;
   private readonly client: typeof http | typeof https;
 
@@ -58,6 +62,7 @@ export class Transport {
   pipelined(path: string, headers: Request['headers'], slow: boolean): Promise<Reply> {
     this.pool ??= this.openPool();
     const { pool, url } = this;
+    this.gatherWrites();
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
       let sent = false;
@@ -85,7 +90,7 @@ export class Transport {
    * Sends a request exactly once, alone on its connection. This is Node's own client, because undici takes
    * the unasked "100 Continue" of a DataNode for a broken server.
    */
-  async once({ method, path, headers, body, sink }: Request, server = this.url): Promise<Reply> {
+  async once({ method, path, headers, body, file }: Request, server = this.url): Promise<Reply> {
     const { timeout } = this.options;
     const signal = method === 'GET' ? this.options.signal : undefined;
     const outgoing = this.client.request(server, { method, path, headers, agent: this.agent, timeout, signal });
@@ -108,11 +113,10 @@ export class Transport {
       const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
         outgoing.on('response', resolve).on('error', reject).end(body);
       });
-      return await receive(incoming, sink);
+      return await receive(incoming, file);
     } catch (error) {
-      // A file that cannot be written is this host's fault.
-      if (error instanceof Error && 'syscall' in error && sink && /^(open|write)$/.test(`${error.syscall}`))
-        throw error;
+      // A full disk is this host's fault, not the server's.
+      if (file && /^E(NOSPC|DQUOT|ACCES|NOENT|ROFS)$/.test(codeOf(error) ?? '')) throw error;
       throw connectionFailure(server.origin, cause ?? error, sent);
     }
   }
@@ -128,22 +132,40 @@ export class Transport {
     this.agent.destroy();
   }
 
+  /** The requests of one turn of the event loop leave in one packet: system calls are most of what a listing costs. */
+  private gatherWrites(): void {
+    if (this.gathering) return;
+    this.gathering = true;
+    const sockets = [...this.sockets];
+    for (const socket of sockets) socket.cork();
+    setImmediate(() => {
+      this.gathering = false;
+      for (const socket of sockets) socket.uncork();
+    });
+  }
+
   private openPool(): Pool {
     const { concurrency, timeout, ca } = this.options;
+    const connect = buildConnector({ ca, timeout: Math.min(timeout, CONNECT_TIMEOUT) });
     return new Pool(this.url.origin, {
       connections: Math.min(concurrency, MAX_CONNECTIONS),
       pipelining: Math.ceil(concurrency / UNPIPELINED_CONNECTIONS),
       headersTimeout: timeout,
       bodyTimeout: timeout,
-      connect: { ca, timeout: Math.min(timeout, CONNECT_TIMEOUT) },
+      connect: (target, done) =>
+        connect(target, (...result) => {
+          const [, socket] = result;
+          if (socket) this.sockets.add(socket.once('close', () => this.sockets.delete(socket)));
+          done(...result);
+        }),
     });
   }
 }
 
-async function receive(incoming: IncomingMessage, sink: Request['sink']): Promise<Reply> {
+async function receive(incoming: IncomingMessage, file: string | undefined): Promise<Reply> {
   const { statusCode: status = 0, headers } = incoming;
   const chunks: Buffer[] = [];
-  if (sink && status === 200) await pipeline(incoming, sink());
+  if (file && status === 200) await pipeline(incoming, createWriteStream(file, { mode: 0o600 }));
   else for await (const chunk of incoming) chunks.push(chunk);
   return { status, headers, body: Buffer.concat(chunks) };
 }
