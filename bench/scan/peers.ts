@@ -14,9 +14,10 @@ export function programFile(name: string): string {
   return fileURLToPath(new URL(`../peers/${name}`, import.meta.url));
 }
 
-/** The small programs print their totals as two numbers. */
+/** The small programs end their output with two numbers. hfsa logs before them. */
 export function printedTotals(outputFile: string): Totals {
-  const [files = Number.NaN, bytes = Number.NaN] = readFileSync(outputFile, 'utf8').split(' ').map(Number);
+  const words = readFileSync(outputFile, 'utf8').trim().split(/\s/);
+  const [files = Number.NaN, bytes = Number.NaN] = words.slice(-2).map(Number);
   return { files, bytes };
 }
 
