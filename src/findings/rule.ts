@@ -17,6 +17,8 @@ export interface Diagnosis extends Pick<Finding, 'severity' | 'message' | 'comma
   readonly gain?: Gain;
 }
 
+export type Remedy = Pick<Diagnosis, 'advice' | 'command' | 'gain' | 'evidence'>;
+
 export interface Rule {
   readonly id: string;
   readonly consequence: string;

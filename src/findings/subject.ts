@@ -1,5 +1,7 @@
 import { assessCompaction, type CompactionAssessment } from '../assess/compaction.ts';
+import { assessLayouts, type LayoutForecast } from '../assess/layout.ts';
 import { convertRefusal } from '../assess/rewrite.ts';
+import { assessStatistics, type StatisticsAssessment } from '../assess/statistics.ts';
 import type { ImpalaVersion } from '../model/impala-version.ts';
 import { qualifiedName, type Table } from '../model/table.ts';
 import type { Thresholds, ThresholdsFor } from '../model/thresholds.ts';
@@ -18,6 +20,8 @@ export class Subject {
   readonly thresholds: Thresholds;
   readonly census: Census;
   readonly compaction: CompactionAssessment;
+  readonly statistics: StatisticsAssessment;
+  private layoutResult?: { readonly recommended?: LayoutForecast };
 
   constructor(
     readonly table: Table,
@@ -28,10 +32,17 @@ export class Subject {
     this.thresholds = options.thresholds(this.name);
     this.census = takeCensus(table, this.thresholds.smallFile);
     this.compaction = assessCompaction(table, { thresholds: this.thresholds, impalaVersion });
+    this.statistics = assessStatistics(table, { thresholds: this.thresholds, impalaVersion });
   }
 
   /** Whether `plan convert` and `plan repartition` can copy it. */
   get rebuildable(): boolean {
     return convertRefusal(this.table, { impalaVersion: this.options.impalaVersion }) === undefined;
+  }
+
+  /** The layout that `plan repartition` would build, if any. It is costly, so rules ask for it last. */
+  get betterLayout(): LayoutForecast | undefined {
+    this.layoutResult ??= this.rebuildable ? assessLayouts(this.table, this.thresholds) : {};
+    return this.layoutResult.recommended;
   }
 }

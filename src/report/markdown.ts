@@ -1,8 +1,16 @@
 import type { Report } from '../model/report.ts';
+import { markdownText } from '../support/escape.ts';
 import { renderTemplate } from '../support/templates.ts';
 import { formatCell } from './cells.ts';
 import type { RenderOptions } from './formats.ts';
 import { acceptedTable, advice, ruleGroups, verdict } from './outline.ts';
+
+/** At the start of a line, more characters are markup: they open a heading, a list or a code block. */
+function paragraph(text: string): string {
+  return markdownText(text)
+    .trim()
+    .replace(/^(\d*)([-+#.)])/, '$1\\$2');
+}
 
 export function render(report: Report, { top }: RenderOptions = {}): string {
   return renderTemplate('report/report.md', {
@@ -12,5 +20,6 @@ export function render(report: Report, { top }: RenderOptions = {}): string {
     groups: ruleGroups(report.findings, top),
     formatCell,
     advice,
+    paragraph,
   });
 }

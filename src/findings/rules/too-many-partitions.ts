@@ -1,8 +1,10 @@
 import type { Severity } from '../../model/report.ts';
 import type { Thresholds } from '../../model/thresholds.ts';
-import { formatCount, plural } from '../../support/units.ts';
+import { formatBytes, formatCount, plural } from '../../support/units.ts';
 import { partitionsCommand } from '../commands.ts';
-import type { Rule } from '../rule.ts';
+import { repartitioning } from '../repartitioning.ts';
+import type { Remedy, Rule } from '../rule.ts';
+import type { Subject } from '../subject.ts';
 
 export function partitionSeverity(partitions: number, thresholds: Thresholds): Severity | undefined {
   if (partitions > thresholds.partitionsCritical) return 'critical';
@@ -19,13 +21,22 @@ export const tooManyPartitions: Rule = {
     const severity = partitionSeverity(partitions, thresholds);
     if (!severity) return undefined;
     const limit = severity === 'critical' ? thresholds.partitionsCritical : thresholds.partitionsWarning;
+    const { evidence, ...remedy } = repartitioning(subject) ?? pruning(subject);
     return {
       severity,
-      message: `${plural(partitions, 'partition')}, above the limit of ${formatCount(limit)}.`,
-      advice: 'Drop or archive the partitions that are no longer read. List them:',
-      command: partitionsCommand(subject),
+      message: `${plural(partitions, 'partition')}, above the limit of ${formatCount(limit)}, hold ${formatBytes(bytes)} in ${plural(files, 'file')}.`,
       size: partitions,
-      evidence: { partitions, limit, files, bytes },
+      evidence: { partitions, limit, files, bytes, keys: table.keys.map(({ name }) => name), ...evidence },
+      ...remedy,
     };
   },
 };
+
+function pruning(subject: Subject): Remedy {
+  return {
+    advice:
+      '"plan repartition" has no layout to build for it. Drop the partitions that are empty or no longer read, or have its writer use coarser keys. List them:',
+    command: partitionsCommand(subject),
+    evidence: {},
+  };
+}

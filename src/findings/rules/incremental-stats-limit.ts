@@ -1,0 +1,27 @@
+import { formatBytes, plural } from '../../support/units.ts';
+import { planCommand } from '../commands.ts';
+import type { Rule } from '../rule.ts';
+
+export const incrementalStatsLimit: Rule = {
+  id: 'incremental-stats-limit',
+  consequence: 'Impala refuses COMPUTE INCREMENTAL STATS past inc_stats_size_limit_bytes, so a job that runs it fails.',
+  check(subject) {
+    const { table } = subject;
+    const { size, existing, due } = subject.statistics;
+    // A table with plain statistics has taken the other way already.
+    if (!size.exceeded || existing === 'plain') return undefined;
+    const columns = table.storage.columns.length + table.keys.length;
+    const { partitions } = table.totals;
+    const advice =
+      'Use plain COMPUTE STATS for it, after DROP STATS if it has incremental ones, or give it fewer partitions.';
+    return {
+      severity: existing === 'incremental' ? 'critical' : 'info',
+      message: `Incremental statistics for ${plural(columns, 'column')} in ${plural(partitions, 'partition')} come to ${formatBytes(size.estimate)}, past the limit of ${formatBytes(size.limit)}.`,
+      ...(due.length > 0
+        ? { advice: `${advice} Plan the plain statistics:`, command: planCommand(subject, 'stats') }
+        : { advice }),
+      size: size.estimate,
+      evidence: { columns, partitions, estimateBytes: size.estimate, limitBytes: size.limit, existing },
+    };
+  },
+};

@@ -1,0 +1,33 @@
+import { STALE_REASONS } from '../../assess/statistics-staleness.ts';
+import { sum } from '../../support/collections.ts';
+import { planCommand } from '../commands.ts';
+import { examples, type Rule, someOf } from '../rule.ts';
+
+export const staleStats: Rule = {
+  id: 'stale-stats',
+  consequence:
+    'Impala plans with old row counts, and a COMPUTE INCREMENTAL STATS that names no partition never notices changed files.',
+  check(subject) {
+    const { due, existing, method, whyPlain } = subject.statistics;
+    const stale = due.filter(({ reason }) => reason !== 'missing');
+    if (stale.length === 0) return undefined;
+    const found = new Set<string>(stale.map(({ reason }) => reason));
+    const reasons = Object.entries(STALE_REASONS).flatMap(([reason, words]) => (found.has(reason) ? [words] : []));
+    const bytes = sum(stale, (one) => one.bytes);
+    return {
+      severity: 'warning',
+      message: `${someOf(subject, stale.length, 'has', 'have')} statistics that are out of date: ${reasons.join('; ')}.`,
+      advice: whyPlain ? `Compute them again for the whole table, since ${whyPlain}:` : 'Compute them again:',
+      command: planCommand(subject, 'stats'),
+      size: bytes,
+      evidence: {
+        partitions: stale.length,
+        bytes,
+        reasons: [...found],
+        existing,
+        method,
+        examples: examples(stale, ({ partition }) => partition || subject.name),
+      },
+    };
+  },
+};

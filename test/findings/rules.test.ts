@@ -1,0 +1,314 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { assessCompaction } from '../../src/assess/compaction.ts';
+import { examine } from '../../src/findings/examine.ts';
+import { RULES } from '../../src/findings/rules/index.ts';
+import type { RuleOptions } from '../../src/findings/subject.ts';
+import type { Partition, Table } from '../../src/model/table.ts';
+import { formatDay } from '../../src/support/dates.ts';
+import { matchesAny } from '../../src/support/table-pattern.ts';
+import { DAY, GB, KB, MB } from '../../src/support/units.ts';
+import { listing, NOW, PARQUET, partition, TEXT, THRESHOLDS, table } from '../helpers/tables.ts';
+import { hostileText } from '../report/sample.ts';
+
+const files = (count: number, length = KB) => new Array<number>(count).fill(length);
+const days = (count: number, lengths: number[], more: Partial<Partition> = {}) =>
+  Array.from({ length: count }, (_, day) => partition(`ds=${formatDay(day * DAY)}`, lengths, more));
+const writtenBy = (writer: Parameters<typeof listing>[1], lengths = files(20)) =>
+  partition('ds=1', [], { listing: listing(lengths, writer) });
+const INCREMENTAL = { stats: { rows: 10, computed: 'incremental', computedRows: 10 } } as const;
+const ANALYSED = { columnsWithStats: ['id', 'note'] };
+
+function finder(rule: string) {
+  return (subject: Table, options: Partial<RuleOptions> = {}) =>
+    examine(subject, { thresholds: () => THRESHOLDS, ...options }).findings.find(({ finding }) => finding.rule === rule)
+      ?.finding;
+}
+
+test('the rules are the documented ones', () => {
+  const headings = readFileSync('docs/rules.md', 'utf8').match(/(?<=^## )[a-z-]+$/gm);
+  expect(RULES.map(({ id }) => id)).toEqual(headings);
+});
+
+describe('small-files', () => {
+  const find = finder('small-files');
+
+  test('is one finding for the table, with the plan that merges them', () => {
+    expect(find(table([...days(3, files(10)), partition('ds=x', [GB])]))).toMatchObject({
+      severity: 'warning',
+      table: 'sales.orders',
+      message: '3 of 4 partitions hold 30 files under 32 MB; 30 KB in 30 files would fit in 3.',
+      command: 'impala-ops plan compact --table sales.orders --out compact-sales.orders',
+      evidence: { partitions: 3, smallFiles: 30, filesAfter: 3, owner: 'etl' },
+    });
+    expect(find(table(days(1, files(10_001))))?.severity).toBe('critical');
+  });
+
+  test.each([
+    ['hive', 'hive.merge.tezfiles=true'],
+    ['spark', 'advisoryPartitionSizeInBytes=268435456'],
+    ['impala', '+SHUFFLE'],
+    ['flume', 'hdfs.rollCount=0'],
+  ] as const)('names the setting that stops %s', (writer, setting) => {
+    expect(find(table([writtenBy({ writer })]))?.remedy).toContain(setting);
+  });
+
+  test('says when the plan would wait for recent files', () => {
+    expect(find(table([writtenBy({ newest: NOW - DAY })]))?.remedy).toContain('--older-than');
+    expect(find(table([writtenBy({})]))?.remedy).not.toContain('--older-than');
+  });
+
+  test.each([
+    ['iceberg', 'OPTIMIZE TABLE `sales`.`orders`;'],
+    ['acid', "ALTER TABLE `sales`.`orders` PARTITION (`ds`='1') COMPACT 'major';"],
+    ['delta', 'OPTIMIZE `sales`.`orders`;'],
+  ] as const)('leaves a table of kind %s to its own compaction', (kind, command) => {
+    expect(find(table([writtenBy({})], { kind }))?.command).toBe(command);
+  });
+
+  test('writes no statement for a value that needs escaping', () => {
+    const found = find(table([partition('ds=o%27x', files(9))], { kind: 'acid' }));
+    expect([found?.command, found?.remedy]).toEqual([undefined, expect.stringContaining("COMPACT 'major'")]);
+  });
+
+  test('offers only the setting where the writer pins the file names', () => {
+    const found = find(table([writtenBy({ writer: 'kafka-connect' })]));
+    expect(found).toMatchObject({ severity: 'info', remedy: expect.stringContaining('flush.size') });
+    expect(found?.remedy).not.toContain('plan compact');
+  });
+
+  test.each([
+    ['one small file in each partition', table(days(50, files(1)))],
+    ['fewer than --min-files', table(days(1, files(4)))],
+    ['files of exactly the small size', table(days(1, files(9, 32 * MB)))],
+    [
+      'nine files in five buckets',
+      table([writtenBy({ writer: 'hive' }, files(9))], { storage: { ...PARQUET, buckets: 5 } }),
+    ],
+    ['an unread location', table([partition('ds=1', [], { listing: { state: 'unread', reason: 'denied' } })])],
+  ])('is quiet about %s', (_, subject) => expect(find(subject)).toBeUndefined());
+
+  test('names "plan compact" exactly when that has something to do, with the same figures', () => {
+    const lengths = fc.array(fc.constantFrom(0, KB, 31 * MB, 32 * MB, GB), { maxLength: 12 });
+    const extras = fc.record({
+      writer: fc.constantFrom('hive', 'kafka-connect', 'unknown'),
+      nestedFiles: fc.constantFrom(0, 0, 1),
+    });
+    fc.assert(
+      fc.property(
+        fc.array(fc.tuple(lengths, extras), { maxLength: 4 }),
+        fc.constantFrom('plain', 'acid'),
+        (all, kind) => {
+          const subject = table(
+            all.map(([some, more], index) => partition(`k=${index}`, [], { listing: listing(some, more) })),
+            { kind },
+          );
+          const { candidates } = assessCompaction(subject, { thresholds: THRESHOLDS });
+          const found = find(subject);
+          expect(found?.command?.includes('plan compact') ? found.evidence.partitions : 0).toBe(candidates.length);
+        },
+      ),
+    );
+  });
+
+  test('its command gives any name back to a shell, as a pattern for that table alone', () => {
+    const names = fc.sample(hostileText, 200).map((name) => name.replace(/[\0/\n\r\u2028]/g, '_'));
+    const commands = names.map((name) => find(table(days(1, files(9)), { name }))?.command);
+    const script = commands.map((command) => command?.replace('impala-ops', 'pattern')).join('\n');
+    const patterns = execFileSync('sh', ['-c', `pattern() { printf '%s\\0' "$4"; }\n${script}`], {
+      encoding: 'utf8',
+    }).split('\0');
+    for (const [index, name] of names.entries()) {
+      const matches = matchesAny([patterns[index]!]);
+      expect([name, matches(`sales.${name}`), matches('sales.orders')]).toEqual([name, true, false]);
+    }
+  });
+});
+
+describe('too-many-partitions', () => {
+  const find = finder('too-many-partitions');
+
+  test('warns above 10,000 and is critical above 30,000', () => {
+    const all = days(30_001, files(1));
+    const severities = [10_000, 10_001, 30_000, 30_001].map((count) => find(table(all.slice(0, count)))?.severity);
+    expect(severities).toEqual([undefined, 'warning', 'warning', 'critical']);
+  });
+
+  test('names a layout only if one can be built', () => {
+    const options = { thresholds: () => ({ ...THRESHOLDS, partitionsWarning: 100 }) };
+    expect(find(table(days(365, files(1, 2 * MB))), options)).toMatchObject({
+      command: 'impala-ops plan repartition sales.orders --out repartition-sales.orders',
+      evidence: { recommendedKeys: 'month(ds)', partitionsAfter: 12 },
+    });
+    expect(find(table(days(365, files(1)), { kind: 'acid' }), options)?.command).toBe(
+      'impala-ops partitions sales.orders',
+    );
+  });
+});
+
+describe('tiny-partitions', () => {
+  const find = finder('tiny-partitions');
+
+  test('fires where compaction cannot help', () => {
+    expect(find(table(days(1000, files(2, MB))))).toMatchObject({
+      severity: 'warning',
+      evidence: { medianBytes: 2 * MB },
+    });
+  });
+
+  test.each([
+    ['a few tiny partitions', table(days(99, files(1)))],
+    ['large partitions of small files', table(days(200, files(40, MB)))],
+    ['empty partitions', table(days(200, []))],
+    ['a table that cannot be copied', table(days(200, files(1)), { kind: 'hudi' })],
+  ])('is quiet about %s', (_, subject) => expect(find(subject)).toBeUndefined());
+});
+
+describe('missing-stats', () => {
+  const find = finder('missing-stats');
+
+  test('fires for a table without any, and for a new partition', () => {
+    expect(find(table(days(2, [GB])))?.message).toBe('The table has no statistics (2 GB of data).');
+    expect(find(table([...days(2, [GB], INCREMENTAL), partition('ds=x', [MB])], ANALYSED))).toMatchObject({
+      command: 'impala-ops plan stats --table sales.orders --out stats-sales.orders',
+      evidence: { examples: ['ds=x'] },
+    });
+  });
+
+  test.each([
+    ['an empty table', table(days(2, []))],
+    ['a view', table([], { kind: 'view' })],
+    ['a table that Impala does not read', table(days(2, [GB]), { kind: 'delta' })],
+    ['a table that has them', table(days(2, [GB], INCREMENTAL), ANALYSED)],
+  ])('is quiet about %s', (_, subject) => expect(find(subject)).toBeUndefined());
+});
+
+describe('stale-stats', () => {
+  const find = finder('stale-stats');
+  const computed = (ago: number) =>
+    table(days(2, [GB], INCREMENTAL), {
+      ...ANALYSED,
+      parameters: { 'impala.lastComputeStatsTime': `${(NOW - ago) / 1000}` },
+    });
+
+  test('fires when files are newer than the statistics', () => {
+    expect(find(computed(40 * DAY))?.evidence).toMatchObject({ partitions: 2, reasons: ['newer-files'] });
+  });
+
+  test('is quiet about old statistics of older files, and about missing ones', () => {
+    expect([find(computed(20 * DAY)), find(table(days(2, [GB])))]).toEqual([undefined, undefined]);
+  });
+});
+
+describe('incremental-stats-limit', () => {
+  const find = finder('incremental-stats-limit');
+  const columns = Array.from({ length: 99 }, (_, index) => ({ name: `c${index}`, type: 'int' }));
+  const wide = (count: number, more: Partial<Partition> = INCREMENTAL) =>
+    table(days(count, [GB], more), {
+      storage: { ...PARQUET, columns },
+      columnsWithStats: columns.map(({ name }) => name),
+    });
+  const modern = { impalaVersion: { major: 3, minor: 4 } };
+
+  test('fires from the first partition past the limit, which comes twice as soon before Impala 3.1', () => {
+    expect(find(wide(10_485), modern)).toBeUndefined();
+    expect(find(wide(10_486), modern)).toMatchObject({
+      severity: 'critical',
+      command: expect.stringContaining('plan stats'),
+    });
+    expect([find(wide(5242)), find(wide(5243))?.severity]).toEqual([undefined, 'critical']);
+  });
+
+  test('is quiet about a table with plain statistics', () => {
+    expect(find(wide(5243, { stats: { rows: 10, computed: 'plain' } }))).toBeUndefined();
+  });
+});
+
+describe('text-format', () => {
+  const find = finder('text-format');
+
+  test('counts only the partitions that are text', () => {
+    expect(find(table([partition('ds=1', [GB]), partition('ds=2', [2 * GB], { storage: TEXT })]))).toMatchObject({
+      severity: 'warning',
+      message: '1 of 2 partitions holds 2 GB as delimited text.',
+      command: 'impala-ops plan convert sales.orders --out convert-sales.orders',
+    });
+  });
+
+  test.each([
+    ['Parquet', table(days(1, [GB]))],
+    ['a small lookup table', table(days(1, [MB], { storage: TEXT }))],
+    ['a table that cannot be copied', table(days(1, [GB], { storage: TEXT }), { kind: 'insert-only' })],
+  ])('is quiet about %s', (_, subject) => expect(find(subject)).toBeUndefined());
+});
+
+describe('catalog-size', () => {
+  const find = finder('catalog-size');
+
+  test("gives Impala's estimate, and the remedy for its largest part", () => {
+    expect(find(table(days(100, files(2000))))).toMatchObject({
+      command: expect.stringContaining('plan compact'),
+      evidence: { catalogBytes: 100 * 2048 + 200_000 * (500 + 150) },
+    });
+  });
+
+  test('is quiet about a small table, and about a large one that is well laid out', () => {
+    expect([find(table(days(100, files(100)))), find(table(days(100, files(2000, GB))))]).toEqual([
+      undefined,
+      undefined,
+    ]);
+  });
+});
+
+describe('locations', () => {
+  const at = (location: string, state: Partition['listing']) =>
+    table([partition('ds=1', [], { location, listing: state })]);
+  const outOfScope = { state: 'out-of-scope', reason: 'elsewhere' } as const;
+
+  test('missing-location fires for a directory that is gone, not for an empty or unread one', () => {
+    const find = finder('missing-location');
+    expect(find(at('hdfs://ns/gone', { state: 'missing' }))).toMatchObject({
+      command: 'impala-ops partitions sales.orders --only missing',
+      evidence: { examples: ['hdfs://ns/gone'] },
+    });
+    expect(find(at('hdfs://ns/a', listing([])))).toBeUndefined();
+    expect(find(at('hdfs://ns/a', { state: 'unread', reason: 'denied' }))).toBeUndefined();
+  });
+
+  test('shared-location fires for an overlap, not for a custom location', () => {
+    const find = finder('shared-location');
+    expect(find(table(days(1, [GB], { sharedWith: 'sales.copy' })))?.message).toContain('sales.copy');
+    expect(find(at('hdfs://ns/elsewhere', listing([GB])))).toBeUndefined();
+  });
+
+  test('foreign-location fires for another NameNode, not for an object store or a custom location', () => {
+    const find = finder('foreign-location');
+    expect(find(at('hdfs://old-nn:8020/t', outOfScope))?.evidence.filesystems).toEqual(['hdfs://old-nn:8020']);
+    expect(find(at('s3a://bucket/t', outOfScope))).toBeUndefined();
+    expect(find(at('hdfs://ns/elsewhere', listing([GB])))).toBeUndefined();
+  });
+
+  test('unregistered-directory fires only for a directory without a partition', () => {
+    const find = finder('unregistered-directory');
+    const unregistered = [{ name: 'ds=2', location: 'hdfs://ns/t/ds=2', files: 3, bytes: MB }];
+    expect(find(table(days(1, [GB]), { unregistered }))?.command).toContain('plan refresh --table sales.orders');
+    expect(find(table(days(1, [GB])))).toBeUndefined();
+  });
+});
+
+describe('abandoned-files', () => {
+  const find = finder('abandoned-files');
+  const unfinished = (age: number) => ({ files: 2, bytes: MB, newest: NOW - age, examples: ['a[1].tmp'] });
+
+  test("fires for old leftovers, in partitions and in the table's own directory", () => {
+    const subject = table([writtenBy({ unfinished: unfinished(3 * DAY) })], { unfinished: unfinished(9 * DAY) });
+    expect(find(subject)?.evidence).toMatchObject({ files: 4, locations: 2 });
+    expect(find(subject)?.command).toContain("'hdfs://ns/warehouse/sales.db/orders/ds=1/a\\[1\\].tmp'");
+  });
+
+  test('is quiet about what was being written at the scan, however long ago that was', () => {
+    expect(find(table([writtenBy({ unfinished: unfinished(DAY) })]))).toBeUndefined();
+  });
+});
