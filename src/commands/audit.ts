@@ -1,0 +1,38 @@
+import { Args, Flags } from '@oclif/core';
+import { ReportCommand } from '../cli/report-command.ts';
+import { thresholdsFrom } from '../cli/settings/thresholds.ts';
+import { findInventory } from '../inventory/inventory.ts';
+import type { Report } from '../model/report.ts';
+import { auditReport } from '../queries/audit/report.ts';
+import { Layouts } from '../queries/layouts.ts';
+
+export default class Audit extends ReportCommand<typeof Audit> {
+  static override summary = 'Find the statements in query logs that harm the cluster';
+  static override description =
+    `Groups statements by shape and user, and finds needless INVALIDATE METADATA and REFRESH, loops, key-value lookups, single-row inserts, heavy inserts and queries left open.
+
+Streams audit logs, profile logs, Cloudera Manager's impalaQueries JSON, a coordinator's /queries?json and a CSV export of sys.impala_query_log, plain or gzipped. It needs no cluster. After a scan, each finding also shows its table's real layout.`;
+  static override examples = [
+    {
+      description: "Audit a coordinator's logs",
+      command: '<%= config.bin %> audit /var/log/impalad/audit/impala_audit_event_log_1.0-*',
+    },
+    {
+      description: 'From cron: write a page, and exit with 3 on a global INVALIDATE METADATA or a runaway loop',
+      command: '<%= config.bin %> audit query-log.csv.gz --out audit.html --fail-on critical',
+    },
+  ];
+  static override strict = false;
+  static override args = {
+    file: Args.string({ description: 'Logs, of one kind or of several', required: true, ignoreStdin: true }),
+  };
+  static override flags = {
+    ...ReportCommand.reportFlags,
+    'show-literals': Flags.boolean({ summary: 'Show example statements with their literals and comments' }),
+  };
+
+  protected async build(): Promise<Report> {
+    const layouts = new Layouts(await findInventory(this.settings.stateDir), thresholdsFrom(this.settings));
+    return auditReport(this.operands, { layouts, showLiterals: this.flags['show-literals'] });
+  }
+}

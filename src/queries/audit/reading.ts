@@ -1,0 +1,45 @@
+import { objectsOf, textOf } from '../input/json.ts';
+import { shapeOf } from '../sql-shape.ts';
+import type { Statement } from './statement.ts';
+
+/** What can be read of a statement's SQL. It is for grouping and judging, and may not be fit to show. */
+export interface Reading {
+  readonly shape: string;
+  /** Whether `shape` is that of the whole statement. */
+  readonly whole: boolean;
+  /** The same for statements of one shape. */
+  readonly digest: number;
+}
+
+const RESET_AT_END =
+  /\b(invalidate\s{1,20}metadata(\s{1,20}[\w.`]{1,300})?|refresh\s{1,20}[\w.`]{1,300}(\s{1,20}partition\s?\([^()]{1,1000}\))?)[\s;]{0,100}$/i;
+const STATEMENT_START =
+  /\b(select\s|insert\s{1,20}(into|overwrite)\s|create\s{1,20}table\s|with\s{1,20}\w{1,128}\s{1,20}as\s?\()/i;
+
+export function readingOf({ sql, cut = false, audited }: Statement): Reading {
+  const { text, digest: ownDigest, afterComment } = shapeOf(sql);
+  if (!audited || !afterComment) return { shape: text, whole: !cut, digest: ownDigest };
+
+  // In an audit log the comment runs on into the statement. After a leading one, look for where that starts.
+  const start = text === '' ? afterComment.search(audited.resetsMetadata ? RESET_AT_END : STATEMENT_START) : -1;
+  const rest = shapeOf(afterComment.slice(Math.max(0, start)));
+  const digest = ownDigest / 2 + rest.digest / 3 + shapeOf(rest.afterComment?.replaceAll('--', '') ?? '').digest / 7;
+  if (start >= 0) return { shape: rest.text, whole: rest.afterComment === undefined, digest };
+  // After a metadata statement, a comment hides at most a table's name, or a PARTITION clause.
+  const hidesName = text === 'invalidate metadata' && tablesOf(audited.objects).length > 0;
+  const whole = audited.resetsMetadata && !hidesName && !/\bpartition\s?\(/i.test(afterComment);
+  return { shape: text || '--', whole, digest };
+}
+
+function tablesOf(objects: unknown): string[] {
+  return objectsOf(objects).flatMap(({ name, object_type: type }) =>
+    type === 'TABLE' || type === 'VIEW' ? (textOf(name)?.toLowerCase() ?? []) : [],
+  );
+}
+
+/** `db.name`. The name stays bare if the log does not tell its database. */
+export function qualify(table: string, { database, audited }: Statement): string {
+  if (table.includes('.')) return table;
+  if (database) return `${database.toLowerCase()}.${table}`;
+  return tablesOf(audited?.objects).find((name) => name.endsWith(`.${table}`)) ?? table;
+}

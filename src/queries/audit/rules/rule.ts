@@ -1,0 +1,33 @@
+import type { Finding } from '../../../model/report.ts';
+import type { Layouts } from '../../layouts.ts';
+import type { Frequent } from '../counting.ts';
+import type { Intent } from '../intent.ts';
+import type { Statement } from '../statement.ts';
+import type { Tally } from '../tally.ts';
+import type { ShapeGroup } from '../workload.ts';
+
+/** What a rule found. The report adds the tally's counts, users and example. */
+export interface Harm extends Omit<Finding, 'evidence'> {
+  readonly tally: Tally;
+  /** What to run or use instead, in a few words. */
+  readonly replacement: string;
+  readonly evidence?: Finding['evidence'];
+}
+
+export interface AuditContext {
+  readonly layouts: Layouts;
+  readonly shapes: Frequent<number, ShapeGroup>;
+}
+
+/** A rule keeps its own tallies, so a rare statement is still found when its shape has been forgotten. */
+export interface AuditRule {
+  /** `table` is the intent's, with its database where that is known, or empty. */
+  observe?(statement: Statement, intent: Intent, table: string): void;
+  harms(context: AuditContext): Harm[] | Promise<Harm[]>;
+}
+
+/** Those of `entries` whose table is not known to be in Kudu or HBase, which are made for single rows. */
+export async function onFiles<T>(entries: [string, T][], layouts: Layouts): Promise<[string, T][]> {
+  await layouts.load(entries.map(([table]) => table));
+  return entries.filter(([table]) => !['kudu', 'hbase'].includes(layouts.of(table)?.kind ?? ''));
+}

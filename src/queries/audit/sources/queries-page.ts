@@ -1,0 +1,57 @@
+import type { Input } from '../../input/input.ts';
+import { isObject, type JsonObject, jsonValues, numberOf, objectsOf, textOf } from '../../input/json.ts';
+import { printedBytes, printedTime } from '../../printed.ts';
+import { type Sink, type Statement, UNKNOWN_USER, workOf } from '../statement.ts';
+
+/** One or more copies of a coordinator's `/queries?json`. */
+export async function readQueriesPage(input: Input, sink: Sink): Promise<void> {
+  let number = 0;
+  for await (const { value: page } of jsonValues(input, 0)) {
+    number++;
+    if (!isObject(page)) {
+      input.skip(`page ${number}`);
+      continue;
+    }
+    const [running, completed] = [objectsOf(page.in_flight_queries), objectsOf(page.completed_queries)];
+    const savedAt = [...running, ...completed].reduce((latest, query) => Math.max(latest, knownUntil(query)), 0);
+    for (const [index, query] of [...running, ...completed].entries()) {
+      const closedMs = index < running.length ? 0 : savedAt - (timeOf(query.end_time) ?? 0);
+      const statement = statementOf(query, closedMs);
+      if (statement) sink(statement);
+      else input.skip(`query ${index + 1} of page ${number}`);
+    }
+  }
+}
+
+/** The page's times have no zone. They are taken to be in this host's. */
+function timeOf(value: unknown): number | undefined {
+  return numberOf(Date.parse(textOf(value)?.replace(' ', 'T') ?? ''));
+}
+
+/** The page does not say when it was saved, but it was no earlier than this. */
+function knownUntil(query: JsonObject): number {
+  const spans = [query.duration, query.waiting_time].map((span) => printedTime(textOf(span)) ?? 0);
+  return Math.max((timeOf(query.start_time) ?? 0) + Math.max(...spans), timeOf(query.end_time) ?? 0);
+}
+
+/** `waiting_time` runs from the client's last call until now, even for a query that was closed `closedMs` ago. */
+function statementOf(query: JsonObject, closedMs: number): Statement | undefined {
+  const sql = textOf(query.stmt);
+  if (sql === undefined) return undefined;
+  const totalMs = printedTime(textOf(query.duration));
+  const waitingMs = (printedTime(textOf(query.waiting_time)) ?? 0) - closedMs;
+  const waits = query.waiting === true && query.stmt_type === 'QUERY';
+  const idleMs = waits ? Math.max(0, Math.min(totalMs ?? 0, waitingMs)) : 0;
+  return {
+    sql,
+    cut: sql.endsWith('...'),
+    user: textOf(query.effective_user) ?? UNKNOWN_USER,
+    id: textOf(query.query_id),
+    time: timeOf(query.start_time),
+    database: textOf(query.default_db),
+    workMs: workOf(totalMs, idleMs, printedTime(textOf(query.queued_duration))),
+    idleMs,
+    rows: query.executing === true ? undefined : numberOf(query.rows_fetched),
+    peakClusterBytes: printedBytes(textOf(query.mem_usage)),
+  };
+}

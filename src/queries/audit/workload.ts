@@ -1,0 +1,63 @@
+import { createHash } from 'node:crypto';
+import { Frequent } from './counting.ts';
+import { type Intent, intentOf } from './intent.ts';
+import { qualify, readingOf } from './reading.ts';
+import type { AuditRule } from './rules/rule.ts';
+import type { Statement } from './statement.ts';
+import { CAPACITY, Tallies, Tally } from './tally.ts';
+
+/** One user's statements of one shape. */
+export class ShapeGroup extends Tally {
+  readonly user: string;
+
+  constructor(
+    first: Statement,
+    readonly intent: Intent,
+  ) {
+    super(first);
+    this.user = first.user;
+  }
+}
+
+class UserTally extends Tally {
+  /** Added to a shape's digest, it tells this user's statements from the others'. */
+  readonly digest: number;
+
+  constructor(first: Statement) {
+    super(first);
+    this.digest = createHash('sha256').update(first.user).digest().readUIntBE(0, 6);
+  }
+}
+
+/** The year 2100. A later time is damage, and cannot be printed. */
+const LATEST_TIME = 4.1e12;
+
+/** Counts statements as they stream by, and shows each to the rules. */
+export class Workload {
+  statements = 0;
+  first = Number.POSITIVE_INFINITY;
+  last = Number.NEGATIVE_INFINITY;
+  readonly shapes = new Frequent<number, ShapeGroup>(CAPACITY);
+  readonly users = new Tallies(UserTally);
+
+  constructor(private readonly rules: readonly AuditRule[]) {}
+
+  add(logged: Statement): void {
+    const dated = logged.time !== undefined && logged.time > 0 && logged.time < LATEST_TIME;
+    const statement = dated ? logged : { ...logged, time: undefined };
+    const { user, time, audited } = statement;
+    this.statements++;
+    this.first = Math.min(this.first, time ?? this.first);
+    this.last = Math.max(this.last, time ?? this.last);
+
+    const { shape, whole, digest } = readingOf(statement);
+    const groupKey = digest + this.users.count(user, statement).digest;
+    const group =
+      this.shapes.get(groupKey) ?? this.shapes.add(groupKey, new ShapeGroup(statement, intentOf(shape, whole)));
+    const { intent } = group.add(statement);
+    // A statement that was refused did no harm, unless by repeating.
+    if (audited?.denied) return;
+    const table = intent.table === undefined ? '' : qualify(intent.table, statement);
+    for (const rule of this.rules) rule.observe?.(statement, intent, table);
+  }
+}

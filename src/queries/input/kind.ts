@@ -1,0 +1,40 @@
+import { UsageError } from '../../model/errors.ts';
+import type { Input } from './input.ts';
+
+/** Each kind of input, with a pattern that its start matches. The first match wins. */
+const KINDS = {
+  auditLog: { name: 'an audit log', sign: /^[ \t]*\{\s{0,20}"\d{10,}" ?: ?\{/m },
+  profileLog: { name: 'a profile log', sign: /^\d{10,} [\da-f]+:[\da-f]+ [A-Za-z\d+/]{8}/m },
+  encodedProfile: { name: 'a base64 Thrift profile', sign: /^\s*(e[AFJN]|G[Q-Za-f])[A-Za-z\d+/]{40}/ },
+  jsonProfile: { name: 'a JSON profile', sign: /^\s*[[{].*?"(profile_name|child_profiles|details)"\s*:/s },
+  queriesPage: { name: "a coordinator's /queries?json", sign: /^\s*\{.*?"(completed|in_flight)_queries"\s*:/s },
+  managerQueries: {
+    name: "Cloudera Manager's impalaQueries JSON",
+    sign: /^\s*[[{].*?("queryId"\s*:|"queries"\s*:\s*\[\s*\])/s,
+  },
+  queryLog: {
+    name: 'a CSV export of sys.impala_query_log with its header',
+    sign: /^(?=.*\bdb[_ -]?user\b)(?=.*[,;\t|] *"?(sql|query[_ -]?id)\b|"?sql\b)/im,
+  },
+  webPage: { name: "a profile's saved web page", sign: /^\s*<.*?<(html|head|body|pre)\b|^\s*<pre\b/is },
+  textProfile: { name: 'a text profile', sign: /Query \(id=[\da-f]+:[\da-f]+\)|_NODE \(id=\d+\)/ },
+  plan: { name: 'EXPLAIN or SUMMARY output', sign: /^[ \t|"-]*\d\d+:[A-Z]{3}/m },
+} as const;
+
+export type Kind = keyof typeof KINDS;
+
+/** The kind of `input`, which must be among `accepted`. `otherCommand` reads the other kinds. */
+export function kindOf<K extends Kind>(input: Input, accepted: readonly K[], otherCommand: string): K {
+  const kind = (Object.keys(KINDS) as Kind[]).find((candidate) => KINDS[candidate].sign.test(input.head));
+  const found = accepted.find((candidate) => candidate === kind);
+  if (found) return found;
+  const what = kind ? `is ${KINDS[kind].name}, which "impala-ops ${otherCommand}" reads` : 'is of no known kind';
+  const names = accepted.map((candidate) => KINDS[candidate].name).join('; ');
+  throw new UsageError(
+    `${input.name} ${isEmpty(input) ? 'is empty' : what}. Accepted, in UTF-8, plain or gzipped: ${names}`,
+  );
+}
+
+export function isEmpty(input: Input): boolean {
+  return input.head.trim() === '' && input.head.length < 1000;
+}

@@ -1,0 +1,55 @@
+import { UsageError } from '../../model/errors.ts';
+import type { Finding, Report } from '../../model/report.ts';
+import { formatDuration } from '../../support/units.ts';
+import { Input } from '../input/input.ts';
+import type { Layouts } from '../layouts.ts';
+import { byCost, judge } from './judge.ts';
+import { readQueries } from './read.ts';
+import { type QueryRecord, recordOf } from './record.ts';
+import { tablesOf } from './tables.ts';
+
+export interface ProfileOptions {
+  readonly layouts: Layouts;
+  readonly showLiterals?: boolean;
+  /** Only the queries whose id starts with this. */
+  readonly query?: string;
+}
+
+export async function profileReport(files: readonly string[], options: ProfileOptions): Promise<Report> {
+  const { layouts, showLiterals = false, query: wanted = '' } = options;
+  const queries: QueryRecord[] = [];
+  const findings: Finding[] = [];
+  const warnings: string[] = [];
+  for (const file of new Set(files)) {
+    const input = await Input.open(file);
+    for await (const query of readQueries(input, (id) => id.startsWith(wanted))) {
+      // Copies, since a slice of a profile's text would keep all of it in memory.
+      queries.push(structuredClone(recordOf(query, showLiterals)));
+      for (const finding of await judge(query, layouts)) findings.push(structuredClone(finding));
+    }
+    warnings.push(...input.warnings());
+  }
+  if (queries.length === 0) {
+    throw new UsageError(
+      [wanted ? `No query's id starts with ${wanted}` : 'No query could be read', ...warnings].join('; '),
+    );
+  }
+  return {
+    title: 'Query profile',
+    complete: warnings.length === 0,
+    warnings,
+    totals: [{ key: 'queries', label: 'Queries', value: queries.length, unit: 'count' }],
+    tables: tablesOf(queries),
+    findings: findings.sort(byCost).map((finding) => withCost(finding, queries.length > 1)),
+    details: { queries },
+  };
+}
+
+function withCost(finding: Finding, nameQuery: boolean): Finding {
+  const { costMs, query } = finding.evidence;
+  const notes = [
+    ...(costMs ? [`Cost: about ${formatDuration(Number(costMs))}.`] : []),
+    ...(nameQuery ? [`Query ${query}.`] : []),
+  ];
+  return { ...finding, message: [finding.message, ...notes].join(' ') };
+}

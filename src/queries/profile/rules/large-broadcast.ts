@@ -1,0 +1,78 @@
+import { formatBytes, MB, plural } from '../../../support/units.ts';
+import { withPlan } from '../../remedies.ts';
+import { hasNote, isExchange, isJoin, isScan, labelOf, type Operator, subtreeOf } from '../query.ts';
+import type { Cause, Rule } from './rule.ts';
+
+/** Below this, a broadcast is cheap whatever the other side is. */
+const LARGE_BROADCAST = 100 * MB;
+
+/** The operator that makes an input's rows. */
+function sourceOf(input: Operator): Operator {
+  let source = input;
+  while (isExchange(source) && source.inputs[0]) source = source.inputs[0];
+  return source;
+}
+
+function bytesInMemory(source: Operator, rows: number | undefined): number | undefined {
+  return rows === undefined || source.rowBytes === undefined ? undefined : rows * source.rowBytes;
+}
+
+/** Both sides by one measure, the best that the plan or profile has for both. */
+function sizesOf(build: Operator, probe: Operator): { basis: string; build: number; probe: number } | undefined {
+  // Runtime filters shrink the probe side only because it is the probe side.
+  const filtered = subtreeOf(probe).some((below) => isScan(below) && hasNote(below, 'runtime filters:'));
+  const probeRows = filtered && probe.rows !== undefined ? Math.max(probe.rows, probe.estimatedRows ?? 0) : probe.rows;
+  const measures: [string, number | undefined, number | undefined][] = [
+    ['as they ran', bytesInMemory(build, build.rows), bytesInMemory(probe, probeRows)],
+    ['as estimated', bytesInMemory(build, build.estimatedRows), bytesInMemory(probe, probe.estimatedRows)],
+    ['on disk', hasNote(build, 'limit:') ? undefined : build.fileBytes, largestScan(probe)],
+  ];
+  for (const [basis, buildBytes, probeBytes] of measures) {
+    if (buildBytes !== undefined && probeBytes !== undefined) return { basis, build: buildBytes, probe: probeBytes };
+  }
+  return undefined;
+}
+
+/** Undefined unless the size of every table below is known. */
+function largestScan(side: Operator): number | undefined {
+  const sizes = subtreeOf(side)
+    .filter(isScan)
+    .map(({ fileBytes = Number.NaN }) => fileBytes);
+  return Math.max(0, ...sizes) || undefined;
+}
+
+function describeSide(source: Operator, bytes: number): string {
+  const rows = source.rows === undefined ? [] : [plural(source.rows, 'row')];
+  const onDisk = source.fileBytes && source.fileBytes !== bytes ? [`${formatBytes(source.fileBytes)} on disk`] : [];
+  return `${formatBytes(bytes)} (${[source.table ?? labelOf(source), ...rows, ...onDisk].join(', ')})`;
+}
+
+function judge(join: Operator): Cause[] {
+  const [probe, build] = join.inputs.map(sourceOf);
+  const sizes = probe && build && sizesOf(build, probe);
+  if (!sizes || sizes.build < LARGE_BROADCAST || sizes.build <= sizes.probe) return [];
+  const hint = join.name.startsWith('HASH') ? ', or write /* +SHUFFLE */ after JOIN' : '';
+  const tables = [build, probe].flatMap(subtreeOf).flatMap(({ table }) => table ?? []);
+  const transferMs = join.inputs[1]?.maxMs ?? 0;
+  return [
+    {
+      rule: 'large-broadcast',
+      table: build.table,
+      evidence: { operator: labelOf(join), buildBytes: sizes.build, probeBytes: sizes.probe, basis: sizes.basis },
+      costMs: join.maxMs === undefined ? undefined : join.maxMs + transferMs,
+      message: `${labelOf(join)} broadcasts its larger side, ${sizes.basis}: ${describeSide(build, sizes.build)} against ${describeSide(probe, sizes.probe)}.`,
+      consequence: 'Every host receives the whole of the larger side and holds it in memory.',
+      ...withPlan(
+        `Compute statistics first. If the plan stays the same, write SELECT STRAIGHT_JOIN with the larger table first${hint}. For the statistics`,
+        'stats',
+        tables,
+      ),
+    },
+  ];
+}
+
+/** A null-aware anti join can only broadcast. */
+export const largeBroadcast: Rule = ({ operators }) =>
+  operators
+    .filter((join) => isJoin(join) && join.detail.includes('BROADCAST') && !join.detail.includes('NULL AWARE'))
+    .flatMap(judge);
