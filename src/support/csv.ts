@@ -10,6 +10,11 @@ export interface CsvLayout<Column extends string> {
   readonly columns: Readonly<Record<Column, readonly string[]>>;
   /** The first row that has all of these is the header. */
   readonly required: readonly NoInfer<Column>[];
+  /**
+   * For files that a program wrote, whose rows are all as wide as the header. A row that is wider, narrower or cut
+   * off inside a quote is passed here and skipped. Without this, a narrow row is read and the others are errors.
+   */
+  readonly onBadRow?: (message: string) => void;
 }
 
 export interface CsvRow<Column extends string> {
@@ -51,28 +56,48 @@ export async function* readCsv<Column extends string>(
   bytes: AsyncIterable<Uint8Array> = createReadStream(file),
 ): AsyncGenerator<CsvRow<Column>> {
   const chunks = bytes[Symbol.asyncIterator]();
+  const badRow = layout.onBadRow ?? refuse;
   let row = 0;
   try {
     const head = await readHead(chunks);
     const header = findHeader(file, head, layout);
     const headers = cellsOf(header.names, header);
-    const parser = parse({ ...LENIENT, delimiter: header.separator, max_record_size: LARGEST_ROW });
+    let endsInQuote = false;
+    const parser = parse({
+      ...LENIENT,
+      delimiter: header.separator,
+      max_record_size: LARGEST_ROW,
+      // An error would discard the rows that are parsed and not yet read.
+      skip_records_with_error: true,
+      on_skip: (error) => {
+        if (error?.code !== 'CSV_QUOTE_NOT_CLOSED') throw error;
+        endsInQuote = true;
+      },
+    });
     // The parser's iterator throws whatever stops the pipeline.
     const records: AsyncIterable<string[]> = pipeline(rejoin(head, chunks), parser, () => {});
     for await (const record of records) {
       if (++row <= header.row || holdsNoData(record, header)) continue;
       if (record.slice(header.names.length).some((cell) => cell.trim() !== '')) {
-        throw new UsageError(
+        badRow(
           `${file}, row ${row} has more cells than the header; put quotes around a value that holds "${header.separator}"`,
         );
+      } else if (layout.onBadRow && header.names.slice(record.length).some(Boolean)) {
+        badRow(`${file}, row ${row} has fewer cells than the header`);
+      } else {
+        yield { row, cells: cellsOf(record, header), headers };
       }
-      yield { row, cells: cellsOf(record, header), headers };
     }
+    if (endsInQuote) badRow(`${file}, row ${row + 1}: a quote is opened and never closed`);
   } catch (error) {
     throw explained(error, file);
   } finally {
     await chunks.return?.();
   }
+}
+
+function refuse(message: string): never {
+  throw new UsageError(message);
 }
 
 async function readHead(chunks: AsyncIterator<Uint8Array>): Promise<Buffer> {
@@ -146,7 +171,6 @@ function cellsOf<Column extends string>(record: readonly string[], header: Heade
 function explained(error: unknown, file: string): unknown {
   if (error instanceof CsvError) {
     const where = `${file}, row ${Number(error.records) + 1}`;
-    if (error.code === 'CSV_QUOTE_NOT_CLOSED') return new UsageError(`${where}: a quote is opened and never closed`);
     if (error.code !== 'CSV_MAX_RECORD_SIZE') return new UsageError(`${where} is not valid CSV (${error.code})`);
     return new UsageError(`${where} is over the limit of ${formatBytes(LARGEST_ROW)}; look for an unclosed quote`);
   }

@@ -49,6 +49,16 @@ describe('readCsv', () => {
     await expect(rows(text)).rejects.toThrow(message);
   });
 
+  it('hands bad rows to a reader that skips them, and keeps the rest', async () => {
+    const [bad, good]: string[][] = [[], []];
+    const bytes = Readable.from([Buffer.from('name,size\na,1\nb\nc,1,2\nd,1\n"e,')]);
+    for await (const { cells } of readCsv('f.csv', { ...LAYOUT, onBadRow: (message) => bad.push(message) }, bytes)) {
+      good.push(cells.name!);
+    }
+    expect(good).toEqual(['a', 'd']);
+    expect(bad.join()).toMatch(/row 3 has fewer.*row 4 has more.*row 6: a quote/);
+  });
+
   it('takes a missing file for wrong usage', async () => {
     await expect(readCsv('no-such-file.csv', LAYOUT).next()).rejects.toThrow(UsageError);
   });
