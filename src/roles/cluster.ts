@@ -1,0 +1,43 @@
+import type { ManagedService } from './manager/service.ts';
+
+export type Role = 'coordinator' | 'executor';
+
+/** Daemon flags by name, without the hyphen. */
+export type Flags = Readonly<Record<string, string>>;
+
+/** How Cloudera Manager runs a daemon now. */
+export interface Today {
+  readonly group: string;
+  /** Undefined for a daemon that has both roles. */
+  readonly role?: Role;
+  readonly flags: Flags;
+  readonly heap?: number;
+}
+
+export interface Host {
+  readonly name: string;
+  /** Where it was read, for messages: `hosts.csv, row 4`. */
+  readonly origin: string;
+  readonly memory: number;
+  readonly cores?: number;
+  readonly rack?: string;
+  readonly cpuPercent?: number;
+  readonly pinned?: Role;
+  /** Undefined when the source does not say. */
+  readonly datanode?: boolean;
+  /** Decommissioned, or in maintenance. */
+  readonly unavailable?: boolean;
+  /** It also runs a daemon that the whole cluster depends on, such as catalogd. */
+  readonly master?: boolean;
+  readonly today?: Today;
+}
+
+/** What is known of a cluster before it is split. A hosts file gives the hosts alone. */
+export interface Cluster {
+  readonly hosts: readonly Host[];
+  readonly warnings: readonly string[];
+  readonly service?: ManagedService;
+  readonly catalogd?: Host;
+  readonly kerberos?: { readonly realm?: string };
+  readonly loadBalancer?: string;
+}
