@@ -41,7 +41,7 @@ export function impalaStatements(sql: string) {
  */
 function withinGrammar(statement: string): string[] {
   const [, head, clauses] =
-    /^(REFRESH \S+|ALTER TABLE \S+ ADD(?: IF NOT EXISTS)?)\s+(PARTITION [^]*)/.exec(statement) ?? [];
+    /^(REFRESH \S+|ALTER TABLE \S+ ADD(?: IF NOT EXISTS)?)\s+(PARTITION .*)/s.exec(statement) ?? [];
   return clauses ? clauses.split(/\n\s*(?=PARTITION )/).map((clause) => `${head} ${clause}`) : [statement];
 }
 

@@ -1,0 +1,158 @@
+import { impalaRefusal, nameRefusal } from '../assess/impala-support.ts';
+import { changesAt, type NewDirectory, type TableChange } from '../assess/refresh.ts';
+import { formatVersion, type ImpalaVersion } from '../model/impala-version.ts';
+import { type Change, type ChangeKind, qualifiedName, type Table, type TableName } from '../model/table.ts';
+import { invalidateTable, type RefreshStatement } from '../sql/impala-refresh.ts';
+import { groupBy, sum } from '../support/collections.ts';
+import { renderTemplate } from '../support/templates.ts';
+import { formatTime, plural } from '../support/units.ts';
+import type { Draft } from './plan.ts';
+import { registration, statementsFor } from './refresh-statements.ts';
+import { SqlDraft } from './sql-draft.ts';
+
+/** What a change is called, and what several are. */
+const CHANGE_NAMES: Readonly<Record<ChangeKind, readonly [string, string]>> = {
+  files: ['directory with changed files', 'directories with changed files'],
+  'partition-added': ['new partition', 'new partitions'],
+  'partition-dropped': ['dropped partition', 'dropped partitions'],
+  'partition-altered': ['partition with a new location or format', 'partitions with a new location or format'],
+  'table-added': ['new table', 'new tables'],
+  'table-altered': ['altered table', 'altered tables'],
+  'table-dropped': ['dropped table', 'dropped tables'],
+};
+
+/** What INVALIDATE METADATA fails with when Impala has forgotten a dropped table already. */
+const ALREADY_FORGOTTEN = 'TableNotFoundException';
+
+/** One line of the review. */
+interface Row {
+  readonly script: string;
+  readonly table: string;
+  readonly changes: string;
+  readonly statements: string;
+  readonly widened: string | undefined;
+}
+
+function describeChanges(changes: readonly TableChange[], registered: number): string {
+  const kinds = [...groupBy(changes, ({ kind }) => kind)].map(([kind, all]) =>
+    plural(all.length, ...CHANGE_NAMES[kind]),
+  );
+  const directories = registered > 0 ? [plural(registered, 'directory to register', 'directories to register')] : [];
+  return [...kinds, ...directories].join(', ');
+}
+
+function describeStatements(statements: readonly string[]): string {
+  const forms = groupBy(statements, (sql) => sql.replace(/ `[^`]*`\.`[^`]*`| IF NOT EXISTS| \(.*/gs, ''));
+  return [...forms].map(([form, { length }]) => (length > 1 ? `${length} × ${form}` : form)).join(', ');
+}
+
+class RefreshPlanner {
+  private readonly draft = new SqlDraft();
+  private readonly rows: Row[] = [];
+  private readonly registered: (NewDirectory & { table: string })[] = [];
+  private statements = 0;
+
+  constructor(private readonly version: ImpalaVersion | undefined) {}
+
+  addTable(table: Table, changes: readonly TableChange[], directories: readonly NewDirectory[]): void {
+    if (changes.length + directories.length === 0) return;
+    const name = qualifiedName(table);
+    const refusal = impalaRefusal(table, this.version);
+    if (refusal) {
+      this.draft.skipped.push({ table: name, partition: '', reason: refusal });
+      return;
+    }
+    const { statements, registered, skips } = registration(table, directories);
+    for (const skip of skips) this.draft.skipped.push({ table: name, ...skip });
+    for (const { name: partition, location } of registered)
+      this.registered.push({ table: name, name: partition, location });
+    const refreshes = statementsFor(table, changes, this.version);
+    if (refreshes.length + statements.length === 0) return;
+    const partitions = [...changes.map(({ partition }) => partition), ...registered.map((directory) => directory.name)];
+    this.addStep({ table: name, partitions }, describeChanges(changes, registered.length), refreshes, statements);
+  }
+
+  addDropped(table: TableName): void {
+    const step = { table: qualifiedName(table), partitions: [''], doneIf: ALREADY_FORGOTTEN };
+    const reason = nameRefusal(table);
+    if (reason) this.draft.skipped.push({ table: step.table, partition: '', reason });
+    else this.addStep(step, plural(1, ...CHANGE_NAMES['table-dropped']), [invalidateTable(table)]);
+  }
+
+  private addStep(
+    step: { table: string; partitions: readonly string[]; doneIf?: string },
+    changes: string,
+    refreshes: readonly RefreshStatement[],
+    registrations: readonly string[] = [],
+  ): void {
+    const { table } = step;
+    const partitions = [...new Set(step.partitions)];
+    // The REFRESH comes first: it may be what makes the table known, or shows that a partition exists by now.
+    const statements = [...refreshes.map(({ sql }) => sql), ...registrations];
+    const settles = refreshes.map((refresh) => refresh.settles);
+    const { script } = this.draft.addStep({ ...step, partitions, settles }, 'refresh', changes, statements);
+    for (const partition of partitions) this.draft.targets.push({ table, partition });
+    const widened = refreshes.find((refresh) => refresh.widened)?.widened;
+    this.rows.push({ script, table, changes, statements: describeStatements(statements), widened });
+    this.statements += statements.length;
+  }
+
+  /** `scope` finishes the sentence "The plan covers …". */
+  finish(scope: string): Draft {
+    const { draft, rows, registered } = this;
+    const summary =
+      rows.length === 0
+        ? `Nothing to refresh among ${scope}.`
+        : `Tell Impala of the changes to ${plural(rows.length, 'table')}, in ${plural(this.statements, 'statement')}.`;
+    const version = this.version && formatVersion(this.version);
+    const dropped = sum(draft.steps, ({ doneIf }) => Number(doneIf !== undefined));
+    const review = renderTemplate('plan/refresh.md', { scope, version, rows, registered, dropped });
+    return { kind: 'refresh', ...draft, summary, review };
+  }
+}
+
+export interface RefreshOptions {
+  readonly impalaVersion?: ImpalaVersion | undefined;
+  /** Plan the changes that scans saw from this time on, in place of those that are owed. */
+  readonly seenFrom?: number | undefined;
+}
+
+export async function planRefresh(
+  tables: AsyncIterable<Table> | Iterable<Table>,
+  dropped: readonly (TableName & { readonly change: Change })[],
+  { impalaVersion, seenFrom }: RefreshOptions,
+): Promise<Draft> {
+  const isWanted = ({ owed, seenAt }: Change): boolean => (seenFrom === undefined ? owed : seenAt >= seenFrom);
+  const planner = new RefreshPlanner(impalaVersion);
+  for await (const table of tables) planner.addTable(table, table.changes.filter(isWanted), table.unregistered);
+  // These come last, since they can fail harmlessly and impala-shell stops at a failure.
+  for (const table of dropped) if (isWanted(table.change)) planner.addDropped(table);
+  return planner.finish(
+    seenFrom === undefined ? 'the changes that are still owed' : `the changes seen since ${formatTime(seenFrom)}`,
+  );
+}
+
+/** Plans for what a job has just written, given the tables that hold each path. */
+export function planRefreshOfPaths(
+  writes: readonly { readonly path: string; readonly table: Table }[],
+  version: ImpalaVersion | undefined,
+): Draft {
+  const planner = new RefreshPlanner(version);
+  for (const group of groupBy(writes, ({ table }) => qualifiedName(table)).values()) {
+    const table = group[0]?.table as Table;
+    const found = group.map(({ path }) => changesAt(table, path));
+    const changes = new Map(found.flatMap((one) => one.changes).map((change) => [change.partition, change]));
+    const directories = new Map(
+      found.flatMap((one) => one.directories).map((directory) => [directory.name, directory]),
+    );
+    // REFRESH would fail on a table that Impala has not heard of, and a table REFRESH would miss a move. Older changes
+    // are left out: where the site runs the SQL itself they stay owed, and every job would invalidate the table.
+    const owed = table.changes
+      .filter((change) => change.owed && change.seenAt >= table.scannedAt)
+      .filter(
+        ({ kind, partition }) => kind === 'table-added' || (kind === 'partition-altered' && changes.has(partition)),
+      );
+    planner.addTable(table, [...changes.values(), ...owed], [...directories.values()]);
+  }
+  return planner.finish('the paths that were named');
+}

@@ -1,0 +1,201 @@
+import { assessStatistics, type Due, type StatisticsAssessment } from '../assess/statistics.ts';
+import { STALE_REASONS } from '../assess/statistics-staleness.ts';
+import { formatVersion, type ImpalaVersion } from '../model/impala-version.ts';
+import { qualifiedName, type Table } from '../model/table.ts';
+import type { ThresholdsFor } from '../model/thresholds.ts';
+import { computeIncrementalStats, computeStats, computesPartitionsTogether } from '../sql/impala-stats.ts';
+import { batches, groupBy, sum } from '../support/collections.ts';
+import { renderTemplate } from '../support/templates.ts';
+import { formatBytes, formatCount, GB, plural } from '../support/units.ts';
+import type { Draft } from './plan.ts';
+import { statementsFor } from './refresh-statements.ts';
+import { SqlDraft } from './sql-draft.ts';
+
+export const DEFAULT_STATS_BUDGET = 500 * GB;
+
+/** Impala turns a statement's partitions into one chain of ORs, whose depth it limits to 1,000. */
+export const BATCH = { count: 200, weight: 50 * GB } as const;
+/** No further table is added to a plan that names this many partitions. */
+const FULL_PLAN = 250_000;
+
+export interface StatsOptions {
+  readonly thresholds: ThresholdsFor;
+  readonly impalaVersion?: ImpalaVersion | undefined;
+  /** The most that the plan's statements may read. */
+  readonly maxBytes: number;
+}
+
+export interface TableSource {
+  readonly tables: AsyncIterable<Table> | Iterable<Table>;
+  table(qualified: string): Promise<Table | undefined>;
+}
+
+/** One line of the review. */
+interface Row {
+  readonly table: string;
+  readonly steps: string;
+  readonly method: StatisticsAssessment['method'];
+  readonly isFirst: boolean;
+  readonly partitions: number;
+  readonly bytes: number;
+  readonly why: string;
+  readonly whyPlain: string | undefined;
+  readonly catalogBytes: number;
+}
+
+const bytesIn = (due: readonly Due[]): number => sum(due, ({ bytes }) => bytes);
+
+/**
+ * What a plan takes whole or not at all, and what it may take a partition at a time. Any COMPUTE moves the table's one
+ * time of computing, so a partition that only this time shows to be stale would look fresh once it had been left out.
+ */
+function divide(
+  table: Table,
+  { method, existing, due }: StatisticsAssessment,
+): { whole: Due[]; bytes: number; rest: Due[] } {
+  if (method === 'plain') return { whole: [...due], bytes: table.totals.bytes, rest: [] };
+  const isBound = ({ reason }: Due): boolean =>
+    existing === 'none' || reason === 'newer-files' || reason === 'changed-files';
+  const whole = due.filter(isBound);
+  return { whole, bytes: bytesIn(whole), rest: due.filter((one) => !isBound(one)) };
+}
+
+function describe(due: readonly Due[], isPartitioned: boolean): string {
+  const causes = [...groupBy(due, ({ reason }) => reason)].map(([reason, { length }]) => {
+    const words = reason === 'missing' ? 'no statistics' : STALE_REASONS[reason];
+    return isPartitioned ? `${words} (${plural(length, 'partition')})` : words;
+  });
+  return causes.join('; ');
+}
+
+class StatsPlanner {
+  private readonly draft = new SqlDraft();
+  private readonly rows: Row[] = [];
+  private spent = 0;
+
+  constructor(private readonly options: StatsOptions) {}
+
+  assess(table: Table): StatisticsAssessment {
+    const { thresholds, impalaVersion } = this.options;
+    return assessStatistics(table, { thresholds: thresholds(qualifiedName(table)), impalaVersion });
+  }
+
+  skip(table: string, partition: string, reason: string): void {
+    this.draft.skipped.push({ table, partition, reason });
+  }
+
+  /** Whether there is room for work of this size that cannot be divided. If not, the table is skipped. */
+  admits(table: string, bytes: number): boolean {
+    const left = this.options.maxBytes - this.spent;
+    if (this.draft.targets.length >= FULL_PLAN) {
+      this.skip(table, '', `the plan already names ${formatCount(FULL_PLAN)} partitions; plan again once it has run`);
+    } else if (bytes > left) {
+      this.skip(
+        table,
+        '',
+        `${formatBytes(bytes)} must be computed together, and --max-bytes leaves ${formatBytes(left)}`,
+      );
+    } else return true;
+    return false;
+  }
+
+  addTable(table: Table): void {
+    const name = qualifiedName(table);
+    const assessment = this.assess(table);
+    const { method, existing, whyPlain, size } = assessment;
+    const { whole: due, bytes, rest } = divide(table, assessment);
+    const spentBefore = this.spent;
+    this.spent += bytes;
+    // The last partitions first: where they are dates, those are the ones that get queried.
+    for (const one of rest.toReversed()) {
+      if (this.spent + one.bytes > this.options.maxBytes) {
+        this.skip(name, one.partition, `--max-bytes leaves no room for its ${formatBytes(one.bytes)}`);
+        continue;
+      }
+      this.spent += one.bytes;
+      due.push(one);
+    }
+    if (due.length === 0) return;
+    const chosen = new Set(due.map(({ partition }) => partition));
+    const ordered = assessment.due.filter(({ partition }) => chosen.has(partition));
+    const ids = this.addSteps(table, method === 'plain' ? undefined : ordered, existing === 'none');
+    this.rows.push({
+      table: name,
+      steps: ids.length > 1 ? `${ids[0]} to ${ids.at(-1)}` : `${ids[0]}`,
+      method,
+      isFirst: existing === 'none',
+      partitions: method === 'plain' ? table.totals.partitions : due.length,
+      bytes: this.spent - spentBefore,
+      why: describe(due, table.keys.length > 0),
+      whyPlain,
+      catalogBytes: method === 'plain' ? 0 : size.estimate,
+    });
+  }
+
+  /** Without `due`, one plain COMPUTE STATS. Gives the ids of the steps. */
+  private addSteps(table: Table, due: readonly Due[] | undefined, isFirst: boolean): string[] {
+    const name = qualifiedName(table);
+    const version = this.options.impalaVersion;
+    const targets = due ?? [{ partition: '', bytes: table.totals.bytes }];
+    for (const { partition, bytes } of targets) this.draft.targets.push({ table: name, partition, bytes });
+    // COMPUTE reads the files that Impala has listed, so a stale list would give wrong figures that look fresh.
+    const files = targets.map(({ partition }) => ({ kind: 'files' as const, partition }));
+    const refresh = statementsFor(table, [...table.changes.filter(({ owed }) => owed), ...files], version);
+    const ids: string[] = [];
+    const all = batches(targets, BATCH, ({ bytes }) => bytes);
+    for (const [index, batch] of all.entries()) {
+      const partitions = batch.map(({ partition }) => partition);
+      const before = index === 0 ? refresh : [];
+      const compute = due ? computeIncrementalStats(table, partitions, version) : [computeStats(table)];
+      const step = {
+        table: name,
+        partitions,
+        settles: [...before.map(({ settles }) => settles), { kind: 'analysed' as const, ...(due && { partitions }) }],
+        ...(index > 0 && { after: ids[0] }),
+        ...(isFirst && all.length > 1 && { together: true }),
+      };
+      const title = due
+        ? `${plural(batch.length, 'partition')}, batch ${index + 1} of ${all.length}`
+        : 'the whole table';
+      ids.push(this.draft.addStep(step, 'stats', title, [...before.map(({ sql }) => sql), ...compute]).id);
+    }
+    return ids;
+  }
+
+  finish(): Draft {
+    const { draft, rows, spent } = this;
+    const { impalaVersion, maxBytes } = this.options;
+    const oneByOne =
+      !computesPartitionsTogether(impalaVersion) &&
+      rows.some((row) => row.method === 'incremental' && row.partitions > 1);
+    const nothing =
+      draft.skipped.length > 0 ? 'No statistics could be planned.' : 'No statistics are missing or stale.';
+    const summary =
+      rows.length === 0
+        ? nothing
+        : `Compute statistics for ${plural(rows.length, 'table')} in ${plural(draft.steps.length, 'step')}, reading ${formatBytes(spent)}.`;
+    const hint = oneByOne && !impalaVersion ? ' With --impala-version, one statement would take many partitions.' : '';
+    const version = impalaVersion && formatVersion(impalaVersion);
+    const review = renderTemplate('plan/stats.md', { rows, spent, maxBytes, version, oneByOne, batch: BATCH });
+    return { kind: 'stats', ...draft, summary: summary + hint, review };
+  }
+}
+
+/** The cheapest tables come first. Those that are chosen are read a second time, so memory follows the plan. */
+export async function planStats(source: TableSource, options: StatsOptions): Promise<Draft> {
+  const planner = new StatsPlanner(options);
+  const candidates: { name: string; bytes: number; indivisible: number }[] = [];
+  for await (const table of source.tables) {
+    const name = qualifiedName(table);
+    const assessment = planner.assess(table);
+    for (const { partition, reason } of assessment.skips) planner.skip(name, partition, reason);
+    if (assessment.due.length === 0) continue;
+    const { bytes, rest } = divide(table, assessment);
+    candidates.push({ name, bytes: bytes + bytesIn(rest), indivisible: bytes });
+  }
+  for (const { name, indivisible } of candidates.sort((a, b) => a.bytes - b.bytes)) {
+    const table = planner.admits(name, indivisible) && (await source.table(name));
+    if (table) planner.addTable(table);
+  }
+  return planner.finish();
+}
