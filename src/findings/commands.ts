@@ -10,9 +10,9 @@ function invoke({ options }: Subject, command: RemedyCommand, ...words: readonly
   return shellCommand('impala-ops', ...command.split(' '), ...words, ...(options.sharedFlags?.(command) ?? []));
 }
 
-/** A pattern for `--table` that matches this name alone. */
+/** A pattern for `--table` that matches this name. A backslash cannot be escaped there, so `?` stands for it. */
 function exactPattern(name: string): string {
-  return name.replace(/[\\*?[\]{}()!+@|"]/g, '\\$&');
+  return name.replace(/[\\*?[\]{}()!+@|"$^]/g, (special) => (special === '\\' ? '?' : `\\${special}`));
 }
 
 /** The command that plans a fix for this table, into a folder named after both. */

@@ -83,9 +83,10 @@ function crowdedPartitions({ table, thresholds }: Subject): Crowded[] {
   return table.partitions.flatMap((partition) => {
     const { listing, storage } = partition;
     if (listing.state !== 'read') return [];
-    const excess = smallFilesOf(listing, thresholds.smallFile) - storage.buckets;
+    const buckets = Math.max(storage.buckets, table.storage.buckets);
+    const excess = smallFilesOf(listing, thresholds.smallFile) - buckets;
     const [files, bytes] = [listing.lengths.length, bytesOf(listing)];
-    const filesAfter = Math.max(storage.buckets, filesAfterRewrite(bytes, thresholds.targetSize));
+    const filesAfter = Math.max(buckets, filesAfterRewrite(bytes, thresholds.targetSize));
     return excess >= thresholds.minFiles && filesAfter < files
       ? [{ partition, listing, files, bytes, filesAfter }]
       : [];
