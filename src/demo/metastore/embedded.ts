@@ -28,7 +28,8 @@ export async function startMetastore(catalog: Catalog): Promise<EmbeddedMetastor
   });
   await server.start();
   return {
-    url: `postgres://reader@${server.getServerConn()}/metastore`,
+    // The socket server never answers a request for TLS.
+    url: `postgres://reader@${server.getServerConn()}/metastore?sslmode=disable`,
     close: async () => {
       await server.stop();
       await db.close();
