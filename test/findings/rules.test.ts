@@ -7,6 +7,7 @@ import { examine } from '../../src/findings/examine.ts';
 import { RULES } from '../../src/findings/rules/index.ts';
 import type { RuleOptions } from '../../src/findings/subject.ts';
 import type { Partition, Table } from '../../src/model/table.ts';
+import { DEFAULT_STATS_BUDGET } from '../../src/plan/stats.ts';
 import { formatDay } from '../../src/support/dates.ts';
 import { matchesAny } from '../../src/support/table-pattern.ts';
 import { DAY, GB, KB, MB } from '../../src/support/units.ts';
@@ -177,6 +178,11 @@ describe('missing-stats', () => {
     });
   });
 
+  test("raises the plan's budget for a table that would not fit in it", () => {
+    expect(find(table(days(1, [DEFAULT_STATS_BUDGET])))?.command).not.toContain('--max-bytes');
+    expect(find(table(days(1, [DEFAULT_STATS_BUDGET + 1])))?.command).toContain('--max-bytes 501GB');
+  });
+
   test.each([
     ['an empty table', table(days(2, []))],
     ['a view', table([], { kind: 'view' })],
@@ -295,6 +301,14 @@ describe('locations', () => {
     const unregistered = [{ name: 'ds=2', location: 'hdfs://ns/t/ds=2', files: 3, bytes: MB }];
     expect(find(table(days(1, [GB]), { unregistered }))?.command).toContain('plan refresh --table sales.orders');
     expect(find(table(days(1, [GB])))).toBeUndefined();
+  });
+});
+
+test('unregistered-directory offers no registration that "plan refresh" would refuse', () => {
+  const unregistered = [{ name: 'ds=1969-12-31', location: 'hdfs://ns/t/ds=1969-12-31', files: 3, bytes: MB }];
+  expect(finder('unregistered-directory')(table(days(1, [GB]), { unregistered }))).toMatchObject({
+    remedy: expect.stringContaining('older than every partition'),
+    command: 'hdfs dfs -ls -R hdfs://ns/t/ds=1969-12-31',
   });
 });
 

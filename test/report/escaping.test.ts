@@ -52,7 +52,9 @@ test('no text adds a tag or an attribute to the HTML', async () => {
       .match(/<\/?[\w!]+|aria-label="[^"]*"></g)
       ?.map((tag) => tag.slice(0, 10));
   const plain = await markup('plain');
-  await forAnyText(async (text) => expect(await markup(text)).toEqual(plain), 60);
+  await forAnyText(async (text) => {
+    expect(await markup(text)).toEqual(plain);
+  }, 60);
 });
 
 test('a Prometheus label stays one label', () =>

@@ -1,8 +1,8 @@
 import type { Unfinished } from '../../model/listing.ts';
 import type { Table } from '../../model/table.ts';
 import { sum } from '../../support/collections.ts';
-import { shellCommand } from '../../support/escape.ts';
 import { DAY, formatBytes, formatDuration, GB, plural } from '../../support/units.ts';
+import { listCommand } from '../commands.ts';
 import { examples, type Rule } from '../rule.ts';
 
 /** A job that has written nothing for this long is taken for dead. */
@@ -26,7 +26,7 @@ export const abandonedFiles: Rule = {
       message: `Writers left ${plural(files, 'unfinished file')} (${formatBytes(bytes)}), untouched for ${formatDuration(table.scannedAt - newest)} or more.`,
       advice:
         'Remove what a failed job left with "hdfs dfs -rm -r". A .tmp file of Flume can hold the only copy of its events: rename that. Look first:',
-      command: shellCommand('hdfs', 'dfs', '-ls', '-R', ...paths.map(withoutGlob)),
+      command: listCommand(paths),
       size: bytes,
       evidence: { locations: abandoned.length, files, bytes, newest: new Date(newest).toISOString(), examples: paths },
     };
@@ -42,9 +42,4 @@ function leftovers(table: Table): Unfinished[] {
   add(table.location, table.unfinished);
   for (const { location, listing } of table.partitions) if (listing.state === 'read') add(location, listing.unfinished);
   return found;
-}
-
-/** The HDFS shell expands patterns itself, whatever the quoting. */
-function withoutGlob(path: string): string {
-  return path.replace(/[\\*?[\]{}]/g, '\\$&');
 }

@@ -1,5 +1,5 @@
 import { formatBytes, plural } from '../../support/units.ts';
-import { planCommand } from '../commands.ts';
+import { statsCommand } from '../commands.ts';
 import type { Rule } from '../rule.ts';
 
 export const incrementalStatsLimit: Rule = {
@@ -18,7 +18,7 @@ export const incrementalStatsLimit: Rule = {
       severity: existing === 'incremental' ? 'critical' : 'info',
       message: `Incremental statistics for ${plural(columns, 'column')} in ${plural(partitions, 'partition')} come to ${formatBytes(size.estimate)}, past the limit of ${formatBytes(size.limit)}.`,
       ...(due.length > 0
-        ? { advice: `${advice} Plan the plain statistics:`, command: planCommand(subject, 'stats') }
+        ? { advice: `${advice} Plan the plain statistics:`, command: statsCommand(subject) }
         : { advice }),
       size: size.estimate,
       evidence: { columns, partitions, estimateBytes: size.estimate, limitBytes: size.limit, existing },

@@ -1,6 +1,6 @@
 import { sum } from '../../support/collections.ts';
 import { formatBytes } from '../../support/units.ts';
-import { planCommand } from '../commands.ts';
+import { statsCommand } from '../commands.ts';
 import { examples, type Rule, someOf } from '../rule.ts';
 
 export const missingStats: Rule = {
@@ -17,7 +17,7 @@ export const missingStats: Rule = {
       severity: 'warning',
       message: `${lacking} no statistics (${formatBytes(bytes)} of data).`,
       advice: whyPlain ? `Compute them for the whole table, since ${whyPlain}:` : 'Compute them:',
-      command: planCommand(subject, 'stats'),
+      command: statsCommand(subject),
       size: bytes,
       evidence: {
         partitions: missing.length,

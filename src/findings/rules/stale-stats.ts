@@ -1,6 +1,6 @@
 import { STALE_REASONS } from '../../assess/statistics-staleness.ts';
 import { sum } from '../../support/collections.ts';
-import { planCommand } from '../commands.ts';
+import { statsCommand } from '../commands.ts';
 import { examples, type Rule, someOf } from '../rule.ts';
 
 export const staleStats: Rule = {
@@ -18,7 +18,7 @@ export const staleStats: Rule = {
       severity: 'warning',
       message: `${someOf(subject, stale.length, 'has', 'have')} statistics that are out of date: ${reasons.join('; ')}.`,
       advice: whyPlain ? `Compute them again for the whole table, since ${whyPlain}:` : 'Compute them again:',
-      command: planCommand(subject, 'stats'),
+      command: statsCommand(subject),
       size: bytes,
       evidence: {
         partitions: stale.length,

@@ -1,6 +1,7 @@
+import { registrationRefusals } from '../../assess/refresh.ts';
 import { sum } from '../../support/collections.ts';
 import { formatBytes, plural } from '../../support/units.ts';
-import { planCommand } from '../commands.ts';
+import { listCommand, planCommand } from '../commands.ts';
 import { examples, type Rule } from '../rule.ts';
 
 export const unregisteredDirectory: Rule = {
@@ -11,17 +12,30 @@ export const unregisteredDirectory: Rule = {
     if (unregistered.length === 0) return undefined;
     const files = sum(unregistered, (directory) => directory.files);
     const bytes = sum(unregistered, (directory) => directory.bytes);
+    const refusals = unregistered.map(registrationRefusals(subject.table));
+    const registrable = refusals.filter((refusal) => refusal === undefined).length;
+    const paths = examples(unregistered, ({ location }) => location);
+    const remedy =
+      registrable > 0
+        ? {
+            advice: 'Delete any that is left over from a dropped partition, and register the rest:',
+            command: planCommand(subject, 'refresh'),
+          }
+        : {
+            advice: `"plan refresh" would not register it: ${refusals[0]}. Delete what is not wanted. Look first:`,
+            command: listCommand(paths),
+          };
     return {
-      severity: 'warning',
+      ...remedy,
+      severity: registrable > 0 ? 'warning' : 'info',
       message: `The metastore has no partition for ${plural(unregistered.length, 'directory', 'directories')} with ${plural(files, 'file')} (${formatBytes(bytes)}), such as ${unregistered[0]?.name}.`,
-      advice: 'Delete what is left over from partitions that were dropped on purpose. Register the rest:',
-      command: planCommand(subject, 'refresh'),
       size: bytes,
       evidence: {
         directories: unregistered.length,
         files,
         bytes,
-        examples: examples(unregistered, ({ location }) => location),
+        registrable,
+        examples: paths,
       },
     };
   },
