@@ -67,9 +67,6 @@ export class Endpoint {
   /** Succeeds if this server takes calls now. With `peers`, it must also be the active one. */
   async probe(peers: boolean): Promise<void> {
     const reply = await this.get(`/webhdfs/v1${ROOT_STATUS}`);
-    // Hadoop sends the header twice.
-    const [date] = /.*?GMT/.exec(reply.headers.date ?? '') ?? [];
-    this.clockSkew = date ? Date.parse(date) - Date.now() : undefined;
     if (reply.status === HTTP.forbidden && parseJson(reply.body) === undefined) {
       throw new UnavailableError(`${this.name} forbids this account (HTTP 403); check its access rules`);
     }
@@ -102,9 +99,13 @@ export class Endpoint {
   }
 
   private get(path: string, file?: string): Promise<Reply> {
-    return this.authenticated(({ query, headers }) =>
-      this.transport.once({ method: 'GET', path: this.prefix + path + query, headers, file }),
-    );
+    return this.authenticated(async ({ query, headers }) => {
+      const reply = await this.transport.once({ method: 'GET', path: this.prefix + path + query, headers, file });
+      // Hadoop sends the header twice. It is read before any login, which a wrong clock makes fail.
+      const [date] = /.*?GMT/.exec(reply.headers.date ?? '') ?? [];
+      if (date && !file) this.clockSkew = Date.parse(date) - Date.now();
+      return reply;
+    });
   }
 
   /** CREATE takes two requests. The first only asks where to write, so it is safe to repeat. */

@@ -78,6 +78,8 @@ export interface Filesystem {
   setPermission(path: string, permission: string): Promise<void>;
   /** Replaces the whole ACL, so `entries` includes the owner's, the group's and the others'. */
   setAcl(path: string, entries: readonly string[]): Promise<void>;
+  /** Leaves only the mode: default entries go too, which `setAcl` keeps. */
+  removeAcl(path: string): Promise<void>;
   setModificationTime(path: string, time: number): Promise<void>;
   setReplication(path: string, replication: number): Promise<void>;
   /** `id` is a `FileStatus.storagePolicy`. */

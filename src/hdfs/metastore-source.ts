@@ -8,6 +8,7 @@ export interface MetastoreSettings {
   readonly metastoreUser?: string;
   readonly metastorePasswordFile?: string;
   readonly metastorePasswordCommand?: string;
+  readonly metastoreTimeout?: number;
   readonly hiveConf?: string;
   readonly hadoopConf?: string;
   readonly caFile?: string;
@@ -19,13 +20,13 @@ const CONNECTION = 'javax.jdo.option.Connection';
 
 /** The site files' login is used only with the site files' URL, so it never goes to another server. */
 export async function metastoreSource(settings: MetastoreSettings): Promise<MetastoreSource> {
-  const { metastore: url, metastoreUser: user, caFile } = settings;
+  const { metastore: url, metastoreUser: user, caFile, metastoreTimeout: timeout } = settings;
   const password = await readPassword('metastore', {
     file: settings.metastorePasswordFile,
     command: settings.metastorePasswordCommand,
   });
-  if (url) return { url, user, password, caFile };
-  return { ...(await fromSiteFiles(settings.hiveConf ?? settings.hadoopConf, user, password)), caFile };
+  if (url) return { url, user, password, caFile, timeout };
+  return { ...(await fromSiteFiles(settings.hiveConf ?? settings.hadoopConf, user, password)), caFile, timeout };
 }
 
 async function fromSiteFiles(folder?: string, user?: string, password?: string): Promise<MetastoreSource> {

@@ -10,6 +10,7 @@ import {
   UnknownOutcomeError,
 } from './filesystem.ts';
 import type { Nameservice } from './nameservice.ts';
+import { isFragile, PathGuard } from './path-guard.ts';
 import { checkPath, encodeParameters, encodePath, type Parameters } from './paths.ts';
 
 interface FileStatuses {
@@ -27,10 +28,8 @@ type SnapshotTotal = 'Length' | 'FileCount' | 'DirectoryCount' | 'SpaceConsumed'
 
 const NOT_FOUND = /^FileNotFoundException$/;
 const UNKNOWN_OPERATION = /^(IllegalArgument|UnsupportedOperation|QueryParam|WebApplication)Exception$/;
-/** Some releases decode these twice in a path, or cut it there, and so answer for another directory. */
-const FRAGILE = /[%+;]/g;
-const PROBE_PATH = '/.impala-ops-probe';
 
+const INHERITED_POLICY = 0;
 /** HDFS's fixed ids. */
 const STORAGE_POLICIES: Readonly<Record<number, string>> = {
   1: 'PROVIDED',
@@ -52,11 +51,11 @@ function absent(error: unknown): undefined {
 export class WebHdfs implements Filesystem {
   readonly uri: string;
   private hasPaging = true;
-  /** For each fragile character, whether the server misreads it. */
-  private readonly misread = new Map<string, Promise<boolean>>();
+  private readonly guard: PathGuard;
 
   constructor(readonly service: Nameservice) {
     this.uri = service.uri;
+    this.guard = new PathGuard(service);
   }
 
   status(path: string): Promise<FileStatus | undefined> {
@@ -200,6 +199,10 @@ export class WebHdfs implements Filesystem {
     return this.put(path, 'SETACL', { aclspec: entries.join(',') });
   }
 
+  removeAcl(path: string): Promise<void> {
+    return this.put(path, 'REMOVEACL');
+  }
+
   setModificationTime(path: string, time: number): Promise<void> {
     return this.put(path, 'SETTIMES', { modificationtime: time });
   }
@@ -210,7 +213,7 @@ export class WebHdfs implements Filesystem {
   }
 
   async setStoragePolicy(path: string, id: number): Promise<void> {
-    if (id === 0) return this.call<Buffer>(path, 'UNSETSTORAGEPOLICY', { method: 'POST' }).then(() => {});
+    if (id === INHERITED_POLICY) return void (await this.call(path, 'UNSETSTORAGEPOLICY', { method: 'POST' }));
     const storagepolicy = STORAGE_POLICIES[id];
     if (!storagepolicy) throw new OpsError(`The storage policy ${id} is unknown, so it cannot be set on ${path}`);
     return this.put(path, 'SETSTORAGEPOLICY', { storagepolicy });
@@ -242,34 +245,13 @@ export class WebHdfs implements Filesystem {
     return this.call(path, operation, { method: 'GET', answer }, parameters);
   }
 
-  private async put(path: string, operation: string, parameters: Parameters): Promise<void> {
+  private async put(path: string, operation: string, parameters?: Parameters): Promise<void> {
     await this.call(path, operation, { method: 'PUT' }, parameters);
   }
 
   private async call<T>(path: string, op: string, call: Omit<Call, 'target'>, parameters?: Parameters): Promise<T> {
     const target = `${encodePath(path)}?op=${op}${parameters ? encodeParameters(parameters) : ''}`;
-    for (const character of path.match(FRAGILE) ?? []) {
-      if (!(await this.misreads(character))) continue;
-      throw new OpsError(`This server misreads "${character}" in a path, so ${path} is left alone; upgrade Hadoop`);
-    }
+    if (isFragile(path)) await this.guard.check(path);
     return (await this.service.call({ ...call, target })) as T;
-  }
-
-  /** Asks once for a path that does not exist: the refusal quotes the path as the server understood it. */
-  private misreads(character: string): Promise<boolean> {
-    const known = this.misread.get(character);
-    if (known) return known;
-    const path = `${PROBE_PATH}${character}41`;
-    const call = { method: 'GET', answer: 'FileStatus', target: `${encodePath(path)}?op=GETFILESTATUS` } as const;
-    const verdict = this.service.call(call).then(
-      () => false,
-      (error: unknown) => {
-        if (error instanceof RemoteError) return error.message.includes(PROBE_PATH) && !error.message.includes(path);
-        this.misread.delete(character);
-        throw error;
-      },
-    );
-    this.misread.set(character, verdict);
-    return verdict;
   }
 }

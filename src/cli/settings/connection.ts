@@ -1,5 +1,8 @@
+import { DAY } from '../../support/units.ts';
 import { localPath } from './general.ts';
 import { count, duration, listOf, type Setting, text } from './setting.ts';
+
+const timeout = duration.refine((time) => time > 0 && time <= DAY, 'must be above zero and at most a day');
 
 export const connectionSettings = {
   hadoopConf: {
@@ -27,6 +30,12 @@ export const connectionSettings = {
     summary: "Shell command that prints that account's password",
     placeholder: 'COMMAND',
     schema: text.optional(),
+  },
+  metastoreTimeout: {
+    summary: 'The longest that one query to the metastore may take; a lost one is waited for twice as long',
+    placeholder: 'DURATION',
+    default: '60s',
+    schema: timeout,
   },
   webhdfs: {
     summary: 'NameNode, HttpFS or Knox address of the default filesystem; repeat for HA (default: from hdfs-site.xml)',
@@ -71,7 +80,7 @@ export const connectionSettings = {
     summary: 'How long HDFS may stay silent on one call',
     placeholder: 'DURATION',
     default: '60s',
-    schema: duration.refine((milliseconds) => milliseconds > 0, 'must be above zero'),
+    schema: timeout,
   },
   failoverWait: {
     summary: 'How long to wait for a NameNode to come back',
