@@ -6,4 +6,6 @@ export interface MetastoreSource {
   readonly password?: string;
   /** A PEM file of the authorities to trust. */
   readonly caFile?: string;
+  /** The longest that one query may take, in milliseconds. */
+  readonly timeout?: number;
 }
