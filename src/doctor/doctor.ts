@@ -1,0 +1,129 @@
+import { type Cluster, connectHdfs } from '../hdfs/connect.ts';
+import { metastoreSource } from '../hdfs/metastore-source.ts';
+import type { WebHdfs } from '../hdfs/webhdfs.ts';
+import { type Metastore, openMetastore } from '../hms/metastore.ts';
+import type { TableHead } from '../hms/tables.ts';
+import { ENGINES } from '../model/table.ts';
+import { SECOND } from '../support/units.ts';
+import { type Check, Checkup, skipped, type Verdict } from './check.ts';
+import { checkEngine } from './engines.ts';
+import { checkConfig, checkStateDir } from './host.ts';
+import { checkDataNodes, type Sample, sampleLocations } from './locations.ts';
+import { checkGrants, describeMetastore } from './metastore.ts';
+import { checkClock, checkNameNodes, checkTicket } from './namenodes.ts';
+import type { DoctorSettings } from './settings.ts';
+import { checkPrivileges, checkWorkArea } from './work-area.ts';
+
+/** A person is waiting, so a silent server is reported soon and not waited for. */
+const LONGEST_SILENCE = 15 * SECOND;
+const NO_HDFS = skipped('needs the NameNode');
+const NO_METASTORE = skipped('needs the metastore');
+
+/** Runs every check in turn. It changes nothing, here or on the cluster. */
+export async function examine(
+  settings: DoctorSettings,
+  signal: AbortSignal,
+  announce: (name: string) => void,
+): Promise<Check[]> {
+  const doctor = new Doctor(settings, signal, announce);
+  try {
+    return await doctor.examine();
+  } finally {
+    await doctor.close();
+  }
+}
+
+/** Each check leaves behind what later ones need. Where it could not, they are skipped. */
+class Doctor {
+  private readonly checkup: Checkup;
+  private metastore: Metastore | undefined;
+  private databaseLocations: string[] = [];
+  private heads: TableHead[] | undefined;
+  private cluster: Cluster | undefined;
+  private samples: Sample[] = [];
+
+  constructor(
+    private readonly settings: DoctorSettings,
+    private readonly signal: AbortSignal,
+    announce: (name: string) => void,
+  ) {
+    this.checkup = new Checkup((name) => {
+      signal.throwIfAborted();
+      announce(name);
+    });
+  }
+
+  async examine(): Promise<Check[]> {
+    const { checkup, settings } = this;
+    await checkup.run('config', () => checkConfig(settings));
+    await checkup.run('state folder', () => checkStateDir(settings));
+    await this.examineMetastore();
+    await this.examineData(await this.examineNameNodes());
+    for (const engine of ENGINES) await checkup.run(engine, () => checkEngine(engine, settings, this.signal));
+    return checkup.checks;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.metastore?.close(), this.cluster?.close()]);
+  }
+
+  private async examineMetastore(): Promise<void> {
+    const fix = "check --metastore, and the database server's log";
+    const open = async (): Promise<Verdict> => {
+      this.metastore = await openMetastore(await metastoreSource(this.settings), { signal: this.signal });
+      return describeMetastore(this.metastore);
+    };
+    await this.checkup.run('metastore', open, fix);
+    const { metastore } = this;
+    const read = async (): Promise<Verdict> => {
+      if (!metastore) return NO_METASTORE;
+      this.databaseLocations = (await metastore.databases()).flatMap(({ location }) => location ?? []);
+      this.heads = await metastore.heads(await metastore.tables());
+      return checkGrants(metastore, this.heads);
+    };
+    await this.checkup.run('grants', read, fix);
+  }
+
+  /** Gives the cluster if its default filesystem answers. */
+  private async examineNameNodes(): Promise<Cluster | undefined> {
+    const { checkup, settings } = this;
+    const hdfsTimeout = Math.min(settings.hdfsTimeout ?? LONGEST_SILENCE, LONGEST_SILENCE);
+    const answers = await checkup.run('namenode', async () => {
+      const impatient = { ...settings, hdfsTimeout, failoverWait: 0 };
+      this.cluster = await connectHdfs(impatient, this.signal, this.databaseLocations);
+      return checkNameNodes(this.cluster.primary);
+    });
+    const { cluster } = this;
+    for (const other of this.otherFilesystems()) await checkup.run('namenode', () => checkNameNodes(other));
+    await checkup.run('ticket', async () =>
+      cluster && answers ? checkTicket(cluster.kerberos, cluster.primary) : NO_HDFS,
+    );
+    await checkup.run('clock', async () => (cluster ? checkClock(cluster.primary) : NO_HDFS));
+    return answers ? cluster : undefined;
+  }
+
+  private otherFilesystems(): WebHdfs[] {
+    const { cluster } = this;
+    const places = (this.heads ?? []).map(({ definition }) => cluster?.resolve(definition.location ?? '/'));
+    const filesystems = new Set(places.flatMap((place) => (place && 'path' in place ? place.filesystem : [])));
+    return [...filesystems].filter((filesystem) => filesystem !== cluster?.primary);
+  }
+
+  private async examineData(hdfs: Cluster | undefined): Promise<void> {
+    const { checkup, settings, metastore, heads } = this;
+    if (!hdfs || !metastore || !heads) {
+      const verdict = hdfs ? NO_METASTORE : NO_HDFS;
+      for (const name of ['locations', 'datanodes', 'work area', 'privileges']) checkup.add(name, verdict);
+      return;
+    }
+    await checkup.run('locations', async () => {
+      const { samples, verdicts } = await sampleLocations(hdfs, metastore, heads);
+      this.samples = samples;
+      return verdicts;
+    });
+    const { samples } = this;
+    await checkup.run('datanodes', () => checkDataNodes(samples));
+    await checkup.run('work area', () => checkWorkArea(hdfs, settings, heads, samples), 'pass another --work-dir');
+    await checkup.run('privileges', () => checkPrivileges(hdfs, settings, samples));
+  }
+}

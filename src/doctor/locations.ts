@@ -1,0 +1,99 @@
+import { type Hdfs, type Place, UnavailableError } from '../hdfs/filesystem.ts';
+import type { Metastore } from '../hms/metastore.ts';
+import type { TableHead } from '../hms/tables.ts';
+import { OpsError } from '../model/errors.ts';
+import type { FileStatus } from '../model/listing.ts';
+import { joinPath } from '../model/location.ts';
+import { qualifiedName } from '../model/table.ts';
+import { keepsFiles } from '../model/table-kind.ts';
+import { groupBy } from '../support/collections.ts';
+import { plural } from '../support/units.ts';
+import { failed, failure, ok, skipped, type Verdict, warning } from './check.ts';
+
+const SAMPLED_TABLES = 20;
+/** No more partitions or children than this are read for one sample. */
+const LIGHT = 1000;
+
+/** A directory that holds a table's data. */
+export interface Sample extends Place {
+  readonly table: string;
+  readonly status: FileStatus;
+  /** One file in it, if one was seen. */
+  readonly file: string | undefined;
+}
+
+type Trouble = 'unreadable' | 'missing' | 'foreign';
+type Finding = { readonly sample: Sample } | { readonly trouble: Trouble; readonly example: string };
+
+const TROUBLES: Readonly<Record<Trouble, (count: string, example: string) => Verdict>> = {
+  unreadable: (count, example) =>
+    failed(
+      `${count} cannot be read, such as ${example}`,
+      'give this account read and execute access to the warehouse, by ACL or Ranger policy, or use --proxy-user',
+    ),
+  missing: (count, example) =>
+    warning(
+      `${count} not found, such as ${example}`,
+      'check that the metastore and HDFS belong to one cluster; "impala-ops report" lists all missing locations',
+    ),
+  foreign: (count, example) =>
+    warning(
+      `${count} out of scope, such as ${example}`,
+      'if it is on HDFS, add its nameservice to the site files in --hadoop-conf; object stores are not scanned',
+    ),
+};
+
+/** Looks at tables spread evenly over the warehouse. */
+export async function sampleLocations(
+  hdfs: Hdfs,
+  metastore: Metastore,
+  heads: readonly TableHead[],
+): Promise<{ samples: Sample[]; verdicts: Verdict[] }> {
+  const withFiles = heads.filter(({ definition }) => keepsFiles(definition.kind) && definition.location);
+  const step = Math.ceil(withFiles.length / SAMPLED_TABLES);
+  const findings: Finding[] = [];
+  for (const head of withFiles.filter((_, index) => index % step === 0)) {
+    const table = head.partitionCount <= LIGHT ? await metastore.withPartitions(head) : undefined;
+    const location = table?.partitions.at(-1)?.location ?? head.definition.location ?? '';
+    findings.push(await look(hdfs, qualifiedName(head.definition), location));
+  }
+  const samples = findings.flatMap((finding) => ('sample' in finding ? finding.sample : []));
+  const troubles = findings.filter((finding) => 'trouble' in finding);
+  const verdicts = [...groupBy(troubles, ({ trouble }) => trouble)].map(([trouble, all]) =>
+    TROUBLES[trouble](`${all.length} of ${findings.length} sampled`, all[0]?.example ?? ''),
+  );
+  if (findings.length === 0) verdicts.push(skipped('no table has files'));
+  else if (samples.length > 0) verdicts.unshift(ok(`${plural(samples.length, 'sampled location')} can be listed`));
+  else if (verdicts[0]) verdicts[0] = { ...verdicts[0], status: 'failed' };
+  return { samples, verdicts };
+}
+
+async function look(hdfs: Hdfs, table: string, location: string): Promise<Finding> {
+  const place = hdfs.resolve(location);
+  if ('outOfScope' in place) return { trouble: 'foreign', example: `${table}: ${place.outOfScope}` };
+  const { filesystem, path } = place;
+  try {
+    const status = await filesystem.status(path);
+    if (!status) return { trouble: 'missing', example: `${table} at ${location}` };
+    const children = (status.childrenNum ?? 0) <= LIGHT ? await filesystem.list(path) : undefined;
+    if (!children && !(await filesystem.canAccess(path, 'r-x'))) throw new OpsError('permission denied');
+    const file = children?.find(({ type }) => type === 'FILE');
+    return { sample: { ...place, table, status, file: file && joinPath(path, file.pathSuffix) } };
+  } catch (error) {
+    if (error instanceof UnavailableError || !(error instanceof OpsError)) throw error;
+    return { trouble: 'unreadable', example: `${table}: ${error.message}` };
+  }
+}
+
+/** `apply` reads file footers, which come from DataNodes. A firewall often leaves only the NameNode open. */
+export async function checkDataNodes(samples: readonly Sample[]): Promise<Verdict> {
+  const sample = samples.find(({ file }) => file);
+  if (!sample?.file) return skipped('no sampled location holds a file');
+  try {
+    await sample.filesystem.read(sample.file, { offset: 0, length: 0 });
+    return ok(`a file of ${sample.table} opens`);
+  } catch (error) {
+    const fix = "let this account read the files and this host reach the DataNodes' web port, or go through HttpFS";
+    return warning(`apply cannot open files: ${failure(error, fix).detail}`, fix);
+  }
+}

@@ -1,0 +1,12 @@
+import type { EngineSettings } from '../engines/client.ts';
+import type { HdfsSettings } from '../hdfs/connect.ts';
+import type { MetastoreSettings } from '../hdfs/metastore-source.ts';
+import type { ImpalaVersion } from '../model/impala-version.ts';
+
+export interface DoctorSettings extends HdfsSettings, MetastoreSettings, EngineSettings {
+  readonly stateDir: string;
+  readonly workDir: readonly string[];
+  readonly impalaVersion?: ImpalaVersion;
+  /** The config file in use, and whether it holds a password. */
+  readonly config: { readonly path: string; readonly holdsPassword: boolean } | undefined;
+}
