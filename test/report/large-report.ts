@@ -1,0 +1,31 @@
+import { clusterReport } from '../../src/findings/cluster-report.ts';
+import { tableSummariser } from '../../src/findings/summary.ts';
+import type { Table } from '../../src/model/table.ts';
+import { DAY, KB } from '../../src/support/units.ts';
+import { NOW, partition, THRESHOLDS, table } from '../helpers/tables.ts';
+
+export const MARKUP = '</script><img src="http://127.0.0.1:9/x" onerror="document.title=1"><b>"\\&amp;';
+
+const options = { thresholds: () => THRESHOLDS, defaults: THRESHOLDS };
+const small = (count: number) => new Array<number>(count).fill(KB);
+
+/** The real report on this many tables of small files. One has markup in its name, owner, comment and partition. */
+export function largeReport(count: number) {
+  const odd = table([partition(`k=${MARKUP}`, small(20_000), { location: 'hdfs://ns/odd' })], {
+    name: `odd${MARKUP}`,
+    owner: MARKUP,
+    parameters: { comment: MARKUP },
+  });
+  const others = Array.from({ length: count - 1 }, (_, index): Table => {
+    const name = `t${String(index).padStart(5, '0')}`;
+    return table([partition('k=1', small(5 + (index % 40)))], { name, owner: `team${index % 30}` });
+  });
+  const tables = [odd, ...others];
+  const summaries = tables.map(tableSummariser(options));
+  const history = [
+    { at: NOW - 7 * DAY, tables: summaries.slice(100) },
+    { at: NOW, tables: summaries },
+  ];
+  const scanned = { filesystem: 'hdfs://ns', scannedAt: NOW, selected: () => true, tables, errors: [], history };
+  return clusterReport(scanned, { ...options, since: 7 * DAY });
+}
