@@ -37,9 +37,21 @@ export async function readHostsCsv(file: string): Promise<Host[]> {
     if (NOT_A_HOST.test(row.cells.host ?? '')) continue;
     if (hosts.length === MOST_HOSTS)
       throw new UsageError(`${file} has over ${formatCount(MOST_HOSTS)} hosts, the limit`);
-    hosts.push(hostOf(row, `${file}, row ${row.row}`));
+    hosts.push(hostOf(withCpuAsCores(row), `${file}, row ${row.row}`));
   }
   return hosts;
+}
+
+/** "CPU" without a percent sign counts the cores, unless another column does. */
+function withCpuAsCores(row: CsvRow<Column>): CsvRow<Column> {
+  const { cells, headers } = row;
+  if (headers.cores !== undefined || headers.cpu_percent?.toLowerCase() !== 'cpu' || cells.cpu_percent?.endsWith('%'))
+    return row;
+  return {
+    ...row,
+    cells: { ...cells, cores: cells.cpu_percent, cpu_percent: undefined },
+    headers: { ...headers, cores: headers.cpu_percent },
+  };
 }
 
 function hostOf({ cells, headers }: CsvRow<Column>, origin: string): Host {
@@ -48,7 +60,7 @@ function hostOf({ cells, headers }: CsvRow<Column>, origin: string): Host {
 
   /** A cell can have several readings: "4,096" is four thousand in one country and four in another. */
   const read = <T>(column: Column, expected: string, readings: (text: string) => T[]): T | undefined => {
-    const text = cells[column];
+    const text = cells[column]?.normalize('NFKC');
     if (text === undefined || NO_VALUE.test(text)) return undefined;
     const [value, other] = new Set(readings(text));
     if (value !== undefined && other === undefined) return value;
@@ -83,6 +95,8 @@ export function rackName(text: string): string {
 /** Every number that the text could mean, with a point or a comma for decimals. */
 function numbers(text: string): number[] {
   const bare = text.replace(/[\s'’]/g, '');
+  // A spreadsheet saves a count of bytes as 2.75E+11.
+  if (/^\d([.,]\d+)?e[+-]?\d+$/i.test(bare)) return [Number(bare.replace(',', '.'))];
   const readings: number[] = [];
   if (/^(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$/.test(bare)) readings.push(Number(bare.replaceAll(',', '')));
   if (/^(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?$/.test(bare))
@@ -91,7 +105,7 @@ function numbers(text: string): number[] {
 }
 
 function sizes(text: string, headerUnit: string): number[] {
-  const [, amount = '', unit = ''] = /^([^a-z]*)([a-z]*)$/i.exec(text) ?? [];
+  const [, amount = '', unit = ''] = /^(.*?)([a-z]{0,6})$/i.exec(text) ?? [];
   return numbers(amount)
     .map((number) => parseSize(`${number}${unit || headerUnit}`) ?? 0)
     .filter((bytes) => bytes >= LEAST_MEMORY && bytes <= MOST_MEMORY);

@@ -84,11 +84,11 @@ export function heapOf(config: Config, roleType: string): number | undefined {
   return Number(config[keysOf(roleType).heap]) || undefined;
 }
 
-/** Undefined for a daemon that has both roles. */
+/** Undefined for a daemon that has both roles, or neither. */
 export function roleOf(flags: Flags): Role | undefined {
   const isOff = (value = ''): boolean => /^(false|f|no|n|0)$/i.test(value);
-  if (isOff(flags.is_executor)) return 'coordinator';
-  return isOff(flags.is_coordinator) ? 'executor' : undefined;
+  if (isOff(flags.is_executor) === isOff(flags.is_coordinator)) return undefined;
+  return isOff(flags.is_executor) ? 'coordinator' : 'executor';
 }
 
 export interface Target {
@@ -127,9 +127,10 @@ export function configure(before: Config, settings: DaemonSettings, target: Targ
   }
 
   for (const [flag, value] of Object.entries(settings.flags)) {
-    if (ROLE_FLAGS.includes(flag) || KERBEROS_FLAGS.includes(flag) || inValve[flag] === value) continue;
+    if (ROLE_FLAGS.includes(flag) || KERBEROS_FLAGS.includes(flag)) continue;
     const key = fields[flag];
     const number = parseSize(value);
+    if (inValve[flag] === value || (number !== undefined && parseSize(inValve[flag] ?? '') === number)) continue;
     if (key && target.accepts(key) && number !== undefined && !(flag in inValve)) config[key] = String(number);
     else edit(valve, (text) => withFlag(text, flag, value));
   }

@@ -10,7 +10,10 @@ function list<T>(item: z.ZodType<T>): z.ZodType<T[]> {
     .transform((items) => items ?? []);
 }
 
-export const configItem = z.object({
+/** A misspelt type would silently leave a daemon out. */
+const roleType = z.string().regex(/^[A-Z0-9_-]+$/, 'must be a role type such as IMPALAD');
+
+const configItem = z.object({
   name: z.string(),
   value: z.union([z.string(), z.number(), z.boolean()]).nullish(),
   sensitive: z.boolean().nullish(),
@@ -50,7 +53,7 @@ const apiService = z.object({
   roles: list(
     z.object({
       name: z.string(),
-      type: z.string(),
+      type: roleType,
       hostRef: z.object({ hostId: z.string() }),
       roleConfigGroupRef: z.object({ roleConfigGroupName: z.string() }).nullish(),
       config,
@@ -60,7 +63,7 @@ const apiService = z.object({
     z.object({
       name: z.string(),
       displayName: z.string().nullish(),
-      roleType: z.string(),
+      roleType,
       base: z.boolean().nullish(),
       config,
     }),

@@ -1,0 +1,85 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { cli, tempDir } from '../helpers/cli.ts';
+import { ensurePackages, run } from '../lab/index.ts';
+import { nodeName, saved } from './fixtures.ts';
+import { BASE, CATALOG, CATALOG_VALVE, LOGIN, MockManager, VALVE } from './mock-manager.ts';
+
+beforeAll(() => ensurePackages('curl', 'jq'));
+
+/** Renders from the mock as from a live Cloudera Manager, and runs the scripts against it with real curl and jq. */
+async function rendered(manager: MockManager) {
+  const url = await manager.serve();
+  const out = join(tempDir(), "it's here");
+  const login = ['--cm-user', LOGIN.user, '--cm-password-file', saved('password', LOGIN.password)];
+  const render = async () => {
+    const args = ['roles', 'render', '--cloudera-manager', url, ...login, '--out', out, '--impala-version', '3.4'];
+    expect(await cli(args)).toMatchObject({ code: 0 });
+  };
+  await render();
+  const netrc = saved('netrc', `machine 127.0.0.1 login ${LOGIN.user} password ${LOGIN.password}\n`);
+  const env = { CM_URL: url, CM_NETRC: netrc, no_proxy: '127.0.0.1' };
+  const script = (name: string) => join(out, 'cloudera-manager', name);
+  return { render, script, env, execute: (name: string) => run([script(`${name}.sh`), '--execute'], { env }) };
+}
+
+describe('the scripts for Cloudera Manager', () => {
+  it('send nothing without --execute, then apply both stages and roll them back in order', async () => {
+    const manager = new MockManager(12);
+    manager.roles['impalad-1']!.config = { [VALVE]: '-v=2' };
+    const original = manager.snapshot();
+    const { script, env, execute } = await rendered(manager);
+    expect(statSync(script('stage-1/apply/call-1.json')).mode & 0o077).toBe(0);
+
+    manager.requests = [];
+    expect(await run([script('stage-1/apply.sh')], { env })).toContain('Move 10 roles to impala-IMPALAD-EXECUTORS');
+    expect(manager.requests).toEqual([]);
+
+    await expect(execute('stage-2/apply')).rejects.toThrow('HTTP 404');
+    expect(manager.snapshot()).toEqual(original);
+    await execute('stage-1/apply');
+    expect(await execute('stage-1/restart')).toContain('Restarted.');
+    await execute('stage-2/apply');
+    expect(manager.configOn(nodeName(1))).toMatchObject({
+      impalad_specialization: 'COORDINATOR_ONLY',
+      scratch_dirs: '/data/1,/data/2',
+      [VALVE]: expect.stringMatching(/^-v=2\n-use_local_catalog=true/),
+    });
+
+    await expect(execute('stage-1/rollback')).rejects.toThrow('Roll back any later stage first');
+    await execute('stage-2/rollback');
+    await execute('stage-1/rollback');
+    await execute('stage-1/rollback');
+    expect(manager.snapshot()).toEqual(original);
+  });
+
+  it('keep the way back when the folder is rendered again', async () => {
+    const manager = new MockManager(3, '5.14.0');
+    const original = manager.snapshot();
+    const { render, env, execute } = await rendered(manager);
+    const [, rollback] = /failure: (.*) --execute/.exec(await execute('stage-1/apply'))!;
+    expect(manager.configOn(nodeName(1))[VALVE]).toMatch(/\n-is_executor=false$/);
+    await render();
+    expect(await execute('stage-1/apply')).not.toMatch(/PUT|POST/);
+    await run([rollback!, '--execute'], { env });
+    expect(manager.snapshot()).toEqual(original);
+  });
+
+  it('refuse settings that changed since the rendering, and a restart without the secrets', async () => {
+    const manager = new MockManager(3);
+    manager.groups[BASE]!.config.webserver_htpassword_password = 'hunter2';
+    const { execute } = await rendered(manager);
+
+    manager.groups[BASE]!.config.log_dir = '/new';
+    await expect(execute('stage-1/apply')).rejects.toThrow(/nothing was sent.* log_dir/);
+    delete manager.groups[BASE]!.config.log_dir;
+    await execute('stage-1/apply');
+    await expect(execute('stage-1/restart')).rejects.toThrow('webserver_htpassword_password. Enter these secrets');
+
+    manager.groups[CATALOG]!.config[CATALOG_VALVE] += '\n-v=2';
+    const edited = manager.snapshot();
+    await expect(execute('stage-2/apply')).rejects.toThrow(CATALOG_VALVE);
+    expect(manager.snapshot()).toEqual(edited);
+  });
+});
