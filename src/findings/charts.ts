@@ -1,4 +1,4 @@
-import type { Chart, Severity } from '../model/report.ts';
+import { type Chart, SEVERITIES } from '../model/report.ts';
 import type { Thresholds } from '../model/thresholds.ts';
 import { sum } from '../support/collections.ts';
 import { formatBytes, formatCount } from '../support/units.ts';
@@ -22,12 +22,12 @@ export function fileSizes(tables: readonly Examined[]): { belowBytes: number | n
 export function histogramChart(tables: readonly Examined[], { smallFile }: Thresholds): Chart {
   return {
     title: 'File sizes',
-    note: `Files by the size that they stay under. Those under ${formatBytes(smallFile)} are small.`,
+    note: `Data files in each range. Those under ${formatBytes(smallFile)} are small.`,
     kind: 'columns',
     measure: 'Files',
     unit: 'count',
     points: fileSizes(tables).map(({ belowBytes, files }) => ({
-      label: belowBytes === null ? 'larger' : formatBytes(belowBytes),
+      label: belowBytes === null ? 'larger' : `<${formatBytes(belowBytes)}`,
       value: files,
       ...(belowBytes !== null && belowBytes <= smallFile && { severity: 'warning' as const }),
     })),
@@ -35,18 +35,16 @@ export function histogramChart(tables: readonly Examined[], { smallFile }: Thres
 }
 
 export function gainChart(tables: readonly Examined[]): Chart {
-  const severityOf = ({ findings, fix }: Examined): Severity | undefined =>
-    findings.find(({ finding }) => finding.rule === fix?.rule)?.finding.severity;
   return {
     title: 'What a fix would gain',
-    note: "The worst tables, by the memory freed in Impala's catalog.",
+    note: "Memory freed in Impala's catalog, in the colour of the table's worst finding.",
     kind: 'bars',
     measure: 'Memory freed',
     unit: 'bytes',
     points: worstTables(tables, BARS).map((one) => ({
       label: one.table,
       value: one.fix?.catalogBytes ?? 0,
-      severity: severityOf(one),
+      severity: SEVERITIES.findLast((level) => one.findings.some(({ finding }) => finding.severity === level)),
     })),
   };
 }

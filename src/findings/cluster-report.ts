@@ -95,14 +95,14 @@ function unreadWarning(tables: readonly Examined[]): string[] {
   return [`${gap}; "impala-ops partitions ${first.table} --only unread" says why`];
 }
 
-function trendPart({ baseline, timeline }: Past, tables: readonly Examined[], scannedAt: number): TrendPart {
+function trendPart({ baseline, last, timeline }: Past, tables: readonly Examined[], scannedAt: number): TrendPart {
   if (!baseline) {
     return {
       tables: [],
       warnings: ['There is no earlier scan to compare with; --since works from the second scan on'],
     };
   }
-  const trend = compare(baseline, tables);
+  const trend = compare(baseline, last, tables);
   const { newFindings, fixedFindings, growing, notCompared } = trend;
   const changes = `${plural(newFindings.length, 'new finding')}, ${formatCount(fixedFindings.length)} fixed, ${plural(growing.length, 'table')} growing`;
   const leftOut = `The trend leaves out ${plural(notCompared, 'table')} that had unread locations or other thresholds in one of the two scans`;

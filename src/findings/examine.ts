@@ -1,4 +1,4 @@
-import { CATALOG_COST, catalogBytes } from '../assess/catalog.ts';
+import { CATALOG_COST, catalogBytes, catalogParts } from '../assess/catalog.ts';
 import type { TableSummary } from '../model/history.ts';
 import type { Finding } from '../model/report.ts';
 import type { Table } from '../model/table.ts';
@@ -36,7 +36,7 @@ export function examine(table: Table, options: RuleOptions, selected: TableFilte
     const diagnosis = rule.check(subject);
     return diagnosis ? [{ rule, diagnosis }] : [];
   });
-  const fixes = broken.flatMap(({ rule, diagnosis: { gain } }) => (gain ? [priced(rule, gain)] : []));
+  const fixes = broken.flatMap(({ rule, diagnosis: { gain } }) => (gain ? [priced(subject, rule, gain)] : []));
   const ruleIds = broken.map(({ rule }) => rule.id);
   return {
     ...summaryOf(subject, ruleIds),
@@ -53,10 +53,11 @@ export function examine(table: Table, options: RuleOptions, selected: TableFilte
   };
 }
 
-/** A file that goes takes its one block with it. */
-function priced({ id }: Rule, gain: Gain): BestFix {
-  const { partition, file, block } = CATALOG_COST;
-  return { ...gain, rule: id, catalogBytes: gain.partitions * partition + gain.files * (file + block) };
+/** A file that goes takes one block with it, and a partition its share of the incremental statistics. */
+function priced({ table, options }: Subject, { id }: Rule, gain: Gain): BestFix {
+  const { partitions, statistics } = catalogParts(table, options.impalaVersion);
+  const forPartitions = Math.round(((partitions + statistics) * gain.partitions) / table.partitions.length);
+  return { ...gain, rule: id, catalogBytes: forPartitions + gain.files * (CATALOG_COST.file + CATALOG_COST.block) };
 }
 
 function findingOf({ name, table }: Subject, { id, consequence }: Rule, diagnosis: Diagnosis): Finding {

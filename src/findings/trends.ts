@@ -23,6 +23,7 @@ export interface Past {
   readonly timeline: readonly TimelinePoint[];
   /** The earlier scan that lies nearest to the time asked for. */
   readonly baseline: ScanSummary | undefined;
+  readonly last: ScanSummary | undefined;
 }
 
 /** What changed since the baseline. Each list has the most pressing first. */
@@ -51,12 +52,14 @@ export interface Trend {
 }
 
 interface Pair {
-  readonly now: Examined;
+  readonly examined: Examined;
+  /** The table today, under the thresholds of `before` if that can be had. */
+  readonly now: TableSummary;
   /** Undefined for a new table. */
   readonly before: TableSummary | undefined;
 }
 
-/** Goes through the history once, and keeps one scan of it. */
+/** Goes through the history once, and keeps two scans of it. */
 export async function readPast(
   history: AsyncIterable<ScanSummary> | Iterable<ScanSummary>,
   { selected, latest, since = 0 }: { selected: TableFilter; latest: number; since?: number },
@@ -64,6 +67,7 @@ export async function readPast(
   const distance = ({ at }: ScanSummary): number => Math.abs(latest - since - at);
   const timeline: TimelinePoint[] = [];
   let baseline: ScanSummary | undefined;
+  let last: ScanSummary | undefined;
   for await (const scan of history) {
     const tables = scan.tables.filter(({ table }) => selected(table));
     const total = (key: Exclude<keyof TimelinePoint, 'at'>): number => sum(tables, (table) => table[key]);
@@ -73,34 +77,24 @@ export async function readPast(
       files: total('files'),
       smallFiles: total('smallFiles'),
     });
-    if (scan.at < latest && (!baseline || distance(scan) < distance(baseline))) baseline = { at: scan.at, tables };
+    last = { at: scan.at, tables };
+    if (scan.at < latest && (!baseline || distance(scan) < distance(baseline))) baseline = last;
   }
-  return { timeline, baseline };
+  return { timeline, baseline, last };
 }
 
-export function compare(baseline: ScanSummary, tables: readonly Examined[]): Trend {
-  const earlier = new Map(baseline.tables.map((summary) => [summary.table, summary]));
-  const present = new Set(tables.map(({ table }) => table));
-  const pairs = tables.map((now) => ({ now, before: earlier.get(now.table) }));
+export function compare(baseline: ScanSummary, last: ScanSummary | undefined, tables: readonly Examined[]): Trend {
+  const pairs = pairUp(baseline, last, tables);
   const comparable = pairs.filter(
     ({ now, before }) => !before || (now.complete && before.complete && now.basis === before.basis),
   );
   const growth = comparable.map(growthOf);
+  const present = new Set(tables.map(({ table }) => table));
   const dropped = baseline.tables.filter(({ table }) => !present.has(table));
   return {
-    newFindings: comparable
-      .flatMap(({ now, before }) =>
-        now.findings
-          .filter(({ finding }) => !before?.rules.includes(finding.rule))
-          .map(({ finding: { rule, severity } }) => ({ table: now.table, rule, severity })),
-      )
-      .sort((a, b) => severityRank(b.severity) - severityRank(a.severity)),
+    newFindings: comparable.flatMap(newIn).sort((a, b) => severityRank(b.severity) - severityRank(a.severity)),
     fixedFindings: [
-      ...comparable.flatMap(({ now, before }) =>
-        (before?.rules ?? [])
-          .filter((rule) => !now.rules.includes(rule))
-          .map((rule) => ({ table: now.table, rule, dropped: false })),
-      ),
+      ...comparable.flatMap(fixedIn),
       ...dropped.flatMap(({ table, rules }) => rules.map((rule) => ({ table, rule, dropped: true }))),
     ],
     growing: top(growth, ({ smallFiles, partitions }) => Math.max(smallFiles, partitions), ALL),
@@ -108,6 +102,30 @@ export function compare(baseline: ScanSummary, tables: readonly Examined[]): Tre
     forecasts: pairs.flatMap(forecastOf).sort((a, b) => a.days - b.days),
     notCompared: pairs.length - comparable.length,
   };
+}
+
+/** A report may run with other thresholds than the scans did. Then the two scans' own summaries are compared. */
+function pairUp(baseline: ScanSummary, last: ScanSummary | undefined, tables: readonly Examined[]): Pair[] {
+  const byName = (scan?: ScanSummary): Map<string, TableSummary> =>
+    new Map(scan?.tables.map((summary) => [summary.table, summary]));
+  const [earlier, latest] = [byName(baseline), byName(last)];
+  return tables.map((examined) => {
+    const before = earlier.get(examined.table);
+    const now = before && before.basis !== examined.basis ? latest.get(examined.table) : undefined;
+    return { examined, before, now: now ?? examined };
+  });
+}
+
+function newIn({ examined, now, before }: Pair): Trend['newFindings'] {
+  return examined.findings
+    .map(({ finding: { rule, severity } }) => ({ table: now.table, rule, severity }))
+    .filter(({ rule }) => now.rules.includes(rule) && !before?.rules.includes(rule));
+}
+
+function fixedIn({ examined, now, before }: Pair): Trend['fixedFindings'] {
+  return (before?.rules ?? [])
+    .filter((rule) => !now.rules.includes(rule) && !examined.rules.includes(rule))
+    .map((rule) => ({ table: now.table, rule, dropped: false }));
 }
 
 function growthOf({ now, before }: Pair): Trend['growing'][number] {
@@ -134,7 +152,7 @@ function ownersOf(growth: Trend['growing']): Trend['owners'] {
 }
 
 /** Partitions are counted in the metastore, so neither unread locations nor thresholds disturb their rate. */
-function forecastOf({ now, before }: Pair): Trend['forecasts'] {
+function forecastOf({ examined: now, before }: Pair): Trend['forecasts'] {
   if (!before || now.scannedAt <= before.scannedAt) return [];
   const { table, partitions, thresholds, scannedAt } = now;
   const perDay = ((partitions - before.partitions) * DAY) / (scannedAt - before.scannedAt);

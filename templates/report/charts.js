@@ -59,7 +59,11 @@
     const lying = kind === 'bars';
     const names = { grid: { display: false }, border: { color: colour('line') }, ticks: { autoSkip: false } };
     const values = { display: false, beginAtZero: true, max: Math.max(1, ...[...points, ...limits].map(({ value }) => value)) };
-    if (lying) names.ticks.callback = shortName;
+    if (lying) {
+      names.ticks.callback = shortName;
+      // Chart.js gives an axis a third of the width at most, and clips what is longer.
+      names.afterFit = (axis) => (axis.width = Math.max(...axis.ticks.map(({ label }) => label.length)) * CHARACTER_WIDTH + 2 * LABEL_GAP);
+    }
     const backgroundColor = points.map(({ severity }) => colour(severity ? `${severity}-mark` : 'accent'));
     return {
       type: 'bar',
@@ -78,7 +82,7 @@
 
   function timeline({ points }) {
     const [min, max] = [points[0].label, points.at(-1).label];
-    const tick = (time) => moment(time).slice(...(max - min > 4 * DAY ? [5, 10] : [5, 16]));
+    const tick = (time) => new Date(time).toLocaleString('en-GB', { timeZone: 'UTC', day: 'numeric', month: 'short', ...(max > min && max - min < 3 * DAY && { hour: '2-digit', minute: '2-digit' }) });
     const line = { borderColor: colour('accent'), backgroundColor: `${colour('accent')}22`, fill: true, borderWidth: 2 };
     return {
       type: 'line',
@@ -88,7 +92,7 @@
       options: {
         layout: { padding: { top: 8, right: 8 } },
         scales: {
-          x: { type: 'linear', ...(max > min ? { min, max } : { min: min - DAY, max: max + DAY }), grid: { display: false }, ticks: { count: 4, maxRotation: 0, callback: tick } },
+          x: { type: 'linear', ...(max > min ? { min, max } : { min: min - DAY, max: max + DAY }), grid: { display: false }, ticks: { count: 3, maxRotation: 0, callback: tick } },
           y: { beginAtZero: true, border: { display: false }, grid: { color: colour('line') }, ticks: { maxTicksLimit: 6, precision: 0, callback: (value) => compact.format(value) } },
         },
       },

@@ -136,6 +136,12 @@ describe('a trend', () => {
     });
   });
 
+  test('still compares when only the report has other thresholds', async () => {
+    const theirs = { ...thresholds, minFiles: 2 };
+    const trend = await json(now, { history: [scan(7, before, theirs), scan(0, now, theirs)] }, DAY);
+    expect(trend).toMatchObject({ notCompared: 0, newFindings: [{ table: 'sales.new' }], fixedFindings: [{}, {}] });
+  });
+
   test('does not take a table that is left out for a dropped one', async () => {
     const selected = (name: string) => name === 'sales.same';
     expect((await json([now[1]!], { history: [scan(7, before)], selected }, DAY)).fixedFindings).toEqual([]);

@@ -40,7 +40,7 @@ describe('small-files', () => {
     expect(find(table([...days(3, files(10)), partition('ds=x', [GB])]))).toMatchObject({
       severity: 'warning',
       table: 'sales.orders',
-      message: '3 of 4 partitions hold 30 files under 32 MB; 30 KB in 30 files would fit in 3.',
+      message: '3 of 4 partitions hold 30 files under 32 MB. All 30 KB there would fit in 3 files.',
       command: 'impala-ops plan compact --table sales.orders --out compact-sales.orders',
       evidence: { partitions: 3, smallFiles: 30, filesAfter: 3, owner: 'etl' },
     });

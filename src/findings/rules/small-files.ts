@@ -3,7 +3,7 @@ import { bytesOf, type ReadListing, smallFilesOf, type Writer } from '../../mode
 import { nativeCompaction } from '../../model/native-compaction.ts';
 import type { Partition } from '../../model/table.ts';
 import { groupBy, sum } from '../../support/collections.ts';
-import { DAY, formatBytes, formatCount, plural } from '../../support/units.ts';
+import { DAY, formatBytes, plural } from '../../support/units.ts';
 import { partitionsCommand, planCommand } from '../commands.ts';
 import { nativeStatement } from '../native-statement.ts';
 import { type Diagnosis, examples, type Rule, someOf } from '../rule.ts';
@@ -42,7 +42,7 @@ function compactable(subject: Subject, crowded: readonly Crowded[]): Diagnosis {
   const recent = sum(crowded, ({ partition, listing }) =>
     Number(Math.max(listing.newest, partition.changedAt ?? 0) > quietBefore),
   );
-  const wait = `${someOf(subject, recent, 'was', 'were')} written in the last 7 days, which the plan leaves unless --older-than is shorter. `;
+  const wait = `The plan leaves what was written in the last 7 days (${plural(recent, 'partition')}) unless --older-than is shorter. `;
   return {
     ...diagnosis,
     advice: `${writerAdvice(writer, subject.thresholds.targetSize)} ${recent > 0 ? wait : ''}Merge the files:`,
@@ -109,7 +109,7 @@ function describe(
     writer,
     worst: worstFirst[0]?.partition.name ?? '',
     severity: files - filesAfter >= CRITICAL_EXCESS ? 'critical' : 'warning',
-    message: `${holds}; ${formatBytes(bytes)} in ${plural(files, 'file')} would fit in ${formatCount(filesAfter)}.`,
+    message: `${holds}. All ${formatBytes(bytes)} there would fit in ${plural(filesAfter, 'file')}.`,
     size: files - filesAfter,
     gain: { files: files - filesAfter, partitions: 0 },
     evidence: {
