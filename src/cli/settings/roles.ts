@@ -51,11 +51,6 @@ export const rolesSettings = {
   cmService: { summary: 'The Impala service, if a cluster has several', placeholder: 'NAME', schema: text.optional() },
   webUser: { summary: "Account for Impala's debug pages (HTTP Basic)", placeholder: 'NAME', schema: text.optional() },
   webPasswordFile: { summary: "File with that account's password", placeholder: 'FILE', schema: localPath.optional() },
-  webCaFile: {
-    summary: 'Certificate of the private CA behind Cloudera Manager and the debug pages',
-    placeholder: 'FILE',
-    schema: localPath.optional(),
-  },
   webTimeout: {
     summary: 'The longest wait for Cloudera Manager or a debug page',
     placeholder: 'DURATION',

@@ -29,7 +29,7 @@ It finds daemons with both roles on a large cluster, too few coordinators, an ex
     haproxy: valueFlag(localPath, { summary: "The load balancer's haproxy.cfg", placeholder: 'FILE' }),
     roles: valueFlag(localPath, { summary: 'The roles.json that the cluster should match', placeholder: 'FILE' }),
     ...ReportCommand.reportFlags,
-    ...settingFlags('longestStatement', 'webUser', 'webPasswordFile', 'webCaFile', 'webTimeout'),
+    ...settingFlags('longestStatement', 'webUser', 'webPasswordFile', 'caFile', 'webTimeout'),
   };
 
   protected async build(): Promise<Report> {
@@ -37,7 +37,7 @@ It finds daemons with both roles on a large cluster, too few coordinators, an ex
     const observed = await observe(this.flags, {
       user: settings.webUser,
       passwordFile: settings.webPasswordFile,
-      caFile: settings.webCaFile,
+      caFile: settings.caFile,
       timeout: settings.webTimeout,
       loginAdvice: 'give --web-user and --web-password-file, or save the pages with curl --digest or --negotiate',
     });

@@ -37,7 +37,7 @@ With an inventory from "scan", it sizes the coordinator and catalogd heaps too. 
       placeholder: 'FILE',
     }),
     ...settingFlags('impalaVersion', 'coordinators', 'memoryPercent'),
-    ...settingFlags('clouderaManager', 'cmUser', 'cmPasswordFile', 'cmCluster', 'cmService', 'webCaFile', 'webTimeout'),
+    ...settingFlags('clouderaManager', 'cmUser', 'cmPasswordFile', 'cmCluster', 'cmService', 'caFile', 'webTimeout'),
     ...settingFlags('loadBalancer', 'proxyBind', 'proxyPort', 'impalaPort', 'longestStatement'),
     ...settingFlags('kerberosRealm', 'proxyKeytab', 'idleQueryTimeout', 'idleSessionTimeout', 'evictTablesAfter'),
   };
@@ -52,7 +52,7 @@ With an inventory from "scan", it sizes the coordinator and catalogd heaps too. 
       access: {
         user: settings.cmUser,
         passwordFile: settings.cmPasswordFile,
-        caFile: settings.webCaFile,
+        caFile: settings.caFile,
         timeout: settings.webTimeout,
         loginAdvice: 'give an account with --cm-user and --cm-password-file',
       },
