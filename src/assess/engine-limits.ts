@@ -11,7 +11,7 @@ export interface Job {
   readonly writer: Writer;
   /** Text whose first or last lines are not rows. */
   readonly hasHeader: boolean;
-  /** Whether a name or a location needs an escape in a literal. */
+  /** Whether the location needs an escape in a literal. */
   readonly needsEscapes: boolean;
 }
 
@@ -38,7 +38,7 @@ const LIMITS: Readonly<Record<Engine, readonly Limit[]>> = {
     [({ has, version }) => has('date') && !isAtLeast(version, 3, 3), 'DATE needs --impala-version 3.3 or later'],
     [({ has, version }) => has('binary') && !isAtLeast(version, 4, 2), 'BINARY needs --impala-version 4.2 or later'],
     [({ hasHeader }) => hasHeader, 'it reads footer lines as rows'],
-    [({ needsEscapes }) => needsEscapes, 'it cannot spell this location or column name'],
+    [({ needsEscapes }) => needsEscapes, 'it cannot spell this location'],
   ],
   hive: [
     [({ to, has }) => to === 'parquet' && has('array', 'map'), 'in Parquet it confuses empty and NULL collections'],
@@ -46,7 +46,7 @@ const LIMITS: Readonly<Record<Engine, readonly Limit[]>> = {
   spark: [
     [({ from }) => !['parquet', 'orc', 'avro', 'text'].includes(from), 'it is not known to read this format unchanged'],
     [({ from, has }) => from !== 'parquet' && has('timestamp'), 'it cuts timestamps to microseconds'],
-    [({ from, has }) => from === 'avro' && has('date'), 'it reads old Avro dates by another calendar'],
+    [({ from, has }) => ['orc', 'avro'].includes(from) && has('date'), 'it reads old dates by another calendar'],
     [({ from, has }) => from !== 'parquet' && has('char', 'varchar'), 'it pads or cuts CHAR and VARCHAR values'],
     [({ hasHeader }) => hasHeader, 'it reads header lines as rows'],
   ],
@@ -73,7 +73,7 @@ export function rankEngines(job: Job, options: EngineOptions): Map<Engine, strin
   const author = engineOf(job.writer);
 
   function refusal(engine: Engine): string | undefined {
-    if ('unknown' in fields) return `the type of column ${fields.unknown.name} is not understood`;
+    if ('unknown' in fields) return `the name or type of column ${fields.unknown.name} is not understood`;
     // Readers decide by a Parquet file's writer whether to shift its timestamps.
     if (job.from === 'parquet' && facts.has('timestamp') && author && author !== engine) {
       return `it would change how the timestamps that ${ENGINE_NAMES[author]} wrote are read`;

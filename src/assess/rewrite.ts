@@ -1,3 +1,4 @@
+import { needsNoEscape } from '../model/key-value.ts';
 import type { ReadListing } from '../model/listing.ts';
 import { nativeCompaction } from '../model/native-compaction.ts';
 import { type Column, DEFAULT_CATALOG, type FileFormat, type Partition, type Table } from '../model/table.ts';
@@ -9,6 +10,7 @@ export function tableRefusal(table: Table): string | undefined {
   const native = nativeCompaction(table);
   if (native) return `the ${table.kind} format keeps its own list of files; use ${native}`;
   if (table.kind !== 'plain') return `a ${table.kind} table is not a plain directory of files`;
+  if (table.location === null) return 'it has no location';
   if (table.catalog !== DEFAULT_CATALOG) return `it is in the catalog ${table.catalog}, which the engines do not see`;
   if (table.storage.buckets > 0) return `it has ${plural(table.storage.buckets, 'bucket')}, which a merge would mix`;
   if (table.storage.skewed) return 'it is stored by skewed values, which a merge would mix';
@@ -56,7 +58,6 @@ export function engineChooser(
   options: EngineOptions,
 ): (partition: Partition, listing: ReadListing, to: FileFormat) => ReturnType<typeof chooseEngine> {
   const rankings = new Map<string, ReturnType<typeof rankEngines>>();
-  const oddName = table.storage.columns.some(({ name }) => !/^\w+$/.test(name));
   return (partition, listing, to) => {
     const from = partition.storage.format;
     const job: Omit<Job, 'columns'> = {
@@ -64,7 +65,7 @@ export function engineChooser(
       to,
       writer: listing.writer,
       hasHeader: from.endsWith('text') && hasHeader(table, partition),
-      needsEscapes: oddName || /['"`\p{Cc}]|\$\{/u.test(partition.location ?? ''),
+      needsEscapes: !needsNoEscape(partition.location ?? ''),
     };
     const key = Object.values(job).join();
     // Text is compacted line by line, so its columns do not matter.

@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import { Command, Errors, Flags, type Interfaces } from '@oclif/core';
 import { codeOf, Exit, type ExitCode, messageOf, OpsError } from '../model/errors.ts';
 import { printable } from '../support/escape.ts';
@@ -15,6 +16,8 @@ export interface Outcome {
   /** True when `text` is the data that was asked for, so that `--quiet` keeps it. */
   readonly essential?: boolean;
   readonly exit?: ExitCode;
+  /** What ended the work early, when there is still a result to show. */
+  readonly error?: OpsError;
 }
 
 /** Reads flags, variables and the config; prints the outcome; turns every error into one line and an exit code. */
@@ -45,8 +48,10 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
     const config = await readConfigFile(input.flags.config ?? process.env.IMPALA_OPS_CONFIG);
     this.settings = resolveSettings(input.flags, process.env, config);
 
-    const { json, text, essential, exit = Exit.done } = await this.execute();
-    if (this.settings.json && json !== undefined) process.stdout.write(`${JSON.stringify(json, null, 2)}\n`);
+    const { json, text, essential, error, exit = Exit.done } = await this.execute();
+    const failure = error && { error: this.printError(error.message, exit) };
+    if (this.settings.json && json !== undefined)
+      process.stdout.write(`${JSON.stringify(failure ? { ...json, ...failure } : json, null, 2)}\n`);
     else if (text !== '' && (essential || !this.settings.quiet || exit !== Exit.done)) {
       process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
     }
@@ -70,8 +75,9 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
   /** Aborts at the first SIGINT or SIGTERM, so that the work can stop at a safe point. A second one kills. */
   protected stopSignal(): AbortSignal {
     const controller = new AbortController();
-    const stop = (signal: NodeJS.Signals): void => {
-      process.off('SIGINT', stop).off('SIGTERM', stop);
+    // The listener stays: libraries that clean up at a signal end the process when theirs is the only one.
+    const stop = (signal: 'SIGINT' | 'SIGTERM'): void => {
+      if (controller.signal.aborted) process.exit(128 + constants.signals[signal]);
       this.warning(`${signal} received: stopping at the next safe point. A second signal stops at once`);
       controller.abort(new OpsError(`Stopped by ${signal}`));
     };
@@ -81,14 +87,20 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
 
   protected override async catch(error: Error): Promise<void> {
     const { message, exit, expected } = this.explain(error);
-    const line = printable(redact(message));
-    process.stderr.write(`Error: ${line}\n`);
+    const failure = this.printError(message, exit);
     if (!expected)
       process.stderr.write(`This is a fault in impala-ops; please report it.\n${redact(`${error.stack}`)}\n`);
     if (this.settings?.json ?? this.argv.includes('--json')) {
-      process.stdout.write(`${JSON.stringify({ error: { message: line, exitCode: exit } })}\n`);
+      process.stdout.write(`${JSON.stringify({ error: failure })}\n`);
     }
     process.exitCode = exit;
+  }
+
+  /** Gives the error's JSON form. */
+  private printError(message: string, exitCode: ExitCode): { message: string; exitCode: ExitCode } {
+    const line = printable(redact(message));
+    process.stderr.write(`Error: ${line}\n`);
+    return { message: line, exitCode };
   }
 
   private explain(error: Error): { message: string; exit: ExitCode; expected: boolean } {

@@ -12,7 +12,11 @@ interface Written {
 }
 
 /** What every `plan` command prints once its folder is written. */
-export function planOutcome(draft: { readonly summary: string }, plan: Written, dir: string): Outcome {
+export function planOutcome(
+  draft: { readonly summary: string },
+  plan: Written,
+  dir: string,
+): Outcome & { readonly json: object } {
   const { id, kind, steps, targets, skipped } = plan;
   const lines = [
     draft.summary,

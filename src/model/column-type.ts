@@ -99,14 +99,15 @@ export function mapScalars(type: ColumnType, rename: (name: string) => string): 
   }
 }
 
-/** The columns with their types parsed, or the first column whose type is not understood. */
+/** The columns with their types parsed, or the first column whose name or type is not understood. */
 export function parseColumns<C extends { readonly name: string; readonly type: string }>(
   columns: readonly C[],
 ): Field[] | { readonly unknown: C } {
   const fields: Field[] = [];
   for (const column of columns) {
     const type = parseType(column.type);
-    if (!type) return { unknown: column };
+    // No escape keeps a client from acting on a quote, a semicolon or a variable in a name.
+    if (!type || !/^[\p{L}\p{N}_]+( [\p{L}\p{N}_]+)*$/u.test(column.name)) return { unknown: column };
     fields.push({ name: column.name.toLowerCase(), type });
   }
   return fields;

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { codeOf, messageOf, UsageError } from '../model/errors.ts';
 import { groupBy } from '../support/collections.ts';
 import { renderTemplate } from '../support/templates.ts';
@@ -8,6 +9,7 @@ import { type ClusterIdentity, type Draft, PLAN_VERSION, type Plan } from './pla
 
 const PLAN_FILE = 'plan.json';
 const EXECUTABLE = 0o755;
+const OPEN_FILES = 16;
 
 export interface PlanOrigin {
   readonly cluster: ClusterIdentity;
@@ -42,7 +44,7 @@ export async function checkPlanDir(dir: string): Promise<void> {
 }
 
 export async function writePlan(dir: string, draft: Draft, origin: PlanOrigin): Promise<Plan> {
-  const { kind, steps, targets, skipped } = draft;
+  const { kind, steps, targets, skipped, forecast } = draft;
   const content: Omit<Plan, 'id'> = {
     version: PLAN_VERSION,
     kind,
@@ -52,6 +54,7 @@ export async function writePlan(dir: string, draft: Draft, origin: PlanOrigin): 
     steps,
     targets,
     skipped,
+    forecast,
     scripts: Object.fromEntries([...draft.scripts].map(([name, sql]) => [name, sha256(sql)])),
   };
   const plan: Plan = { id: idOf(content), ...content };
@@ -63,7 +66,7 @@ export async function writePlan(dir: string, draft: Draft, origin: PlanOrigin): 
   const write = (name: string, text: string, mode?: number): Promise<void> =>
     writeFile(join(dir, name), text, { flag: 'wx', mode });
   await write('review.md', review);
-  for (const [name, sql] of draft.scripts) await write(name, sql);
+  await pLimit(OPEN_FILES).map(draft.scripts, ([name, sql]) => write(name, sql));
   await write('run.sh', renderTemplate('plan/run.sh', { command: 'apply' }), EXECUTABLE);
   await write('undo.sh', renderTemplate('plan/run.sh', { command: 'undo' }), EXECUTABLE);
   // Last, so that a folder that was cut short is no plan.

@@ -1,5 +1,6 @@
 import type { Settlement } from '../model/ledger.ts';
-import type { Engine } from '../model/table.ts';
+import type { Column, Engine, FileFormat, TableName } from '../model/table.ts';
+import type { Phase } from '../sql/rewrite.ts';
 
 export const PLAN_VERSION = 1;
 
@@ -9,9 +10,13 @@ export type PlanKind = 'compact' | 'refresh' | 'stats' | 'repartition' | 'conver
 export interface Target {
   readonly table: string;
   readonly partition: string;
+  readonly files?: number;
+  readonly bytes?: number;
+  /** The files that a rewrite is forecast to leave. */
+  readonly filesAfter?: number;
 }
 
-export interface Skip extends Target {
+export interface Skip extends Pick<Target, 'table' | 'partition'> {
   readonly reason: string;
 }
 
@@ -27,11 +32,83 @@ export interface SqlStep {
   readonly script: string;
   /** The id of a step that must have succeeded first. */
   readonly after?: string;
+  /** Once the step before it has run, neither `--limit` nor `--until` may hold this one back. */
+  readonly together?: boolean;
+  /** A failure whose message holds this text means that there was nothing left to do. */
+  readonly doneIf?: string;
   /** What a successful run has settled. */
   readonly settles: readonly Settlement[];
 }
 
-export type Step = SqlStep;
+/** A directory to read. */
+export interface Source {
+  readonly partition: string;
+  readonly location: string;
+  /** The digest of its data files, as scanned. */
+  readonly digest: string;
+}
+
+/** The rows that become the files of one directory. */
+export interface Output {
+  readonly number: number;
+  readonly sources: readonly Source[];
+}
+
+/** A batch that an engine copies into the staging area, and that is verified there. */
+export interface Rewriting<O extends Output = Output> {
+  readonly id: string;
+  readonly table: string;
+  readonly name: TableName;
+  /** The digest of the table's definition and of its sources' storage. */
+  readonly definition: string;
+  /** Where the table's lock is kept. */
+  readonly lock: string;
+  readonly engine: Engine;
+  readonly from: FileFormat;
+  readonly to: FileFormat;
+  /** The columns of the new files. The old ones have the first few. */
+  readonly columns: readonly Column[];
+  readonly workDir: string;
+  readonly workDb: string;
+  /** The name in the scripts that each attempt replaces with one of its own. */
+  readonly attempt: string;
+  readonly scripts: Readonly<Record<Phase, string>>;
+  readonly outputs: readonly O[];
+}
+
+/** One statement that tells Impala of new files. */
+export interface Refresh {
+  readonly sql: string;
+  readonly settles: Settlement;
+}
+
+/** Rewrites partitions, and swaps the new directories for the old. Each output has one source. */
+export interface CompactStep extends Rewriting {
+  readonly kind: 'compact';
+  readonly refreshes: readonly (Refresh & { readonly partitions: readonly string[] })[];
+}
+
+/** Rewrites partitions into the directory of a table that does not exist yet. */
+export interface CopyStep extends Rewriting<Output & { readonly directory: string }> {
+  readonly kind: 'copy';
+  /** The new table's location. An output's `directory` is relative to it. */
+  readonly root: string;
+}
+
+/** Changes nothing. It is done when every copy is up to date, and the new table's name is free or already ours. */
+export interface ConfirmStep {
+  readonly kind: 'confirm';
+  readonly id: string;
+  readonly table: string;
+  readonly name: TableName;
+  readonly newName: TableName;
+  readonly root: string;
+  readonly after?: string;
+  /** When set, the new table must exist, with this many partitions. */
+  readonly partitions?: number;
+}
+
+export type Step = SqlStep | CompactStep | CopyStep | ConfirmStep;
 
 /** What tells one cluster from another. */
 export interface ClusterIdentity {
@@ -54,13 +131,15 @@ export interface Plan {
   readonly steps: readonly Step[];
   readonly targets: readonly Target[];
   readonly skipped: readonly Skip[];
+  /** What a new table will have. */
+  readonly forecast?: { readonly partitions: number; readonly files: number };
   /** The SHA-256 of each script, by file name. */
   readonly scripts: Readonly<Record<string, string>>;
 }
 
 /** What a planner returns. */
-export interface Draft extends Pick<Plan, 'kind' | 'steps' | 'targets' | 'skipped'> {
-  /** The text of each script, by file name, in running order. */
+export interface Draft extends Pick<Plan, 'kind' | 'steps' | 'targets' | 'skipped' | 'forecast'> {
+  /** The text of each script, by file name. The names sort in running order. */
   readonly scripts: ReadonlyMap<string, string>;
   /** One line for the terminal. */
   readonly summary: string;

@@ -22,6 +22,13 @@ export const workSettings = {
     default: 'impala_ops',
     schema: parsed((value) => (/^\w+$/.test(value) ? value.toLowerCase() : undefined), 'letters, digits and _'),
   },
+  olderThan: {
+    summary: 'Compact only what has not changed for this long',
+    placeholder: 'DURATION',
+    default: '7d',
+    schema: duration,
+  },
+  retention: { summary: 'Keep backups for this long', placeholder: 'DURATION', default: '7d', schema: duration },
   statementTimeout: {
     summary: 'The longest that one run of a SQL client may take',
     placeholder: 'DURATION',

@@ -1,0 +1,101 @@
+import { record } from '../inventory/ledger.ts';
+import { OpsError } from '../model/errors.ts';
+import { parentOf } from '../model/location.ts';
+import type { Output, Rewriting } from '../plan/plan.ts';
+import { fieldsOf } from '../plan/rewriting.ts';
+import { groupBy, sum } from '../support/collections.ts';
+import type { Attributes } from './attributes.ts';
+import { type Contents, inspectFiles, UnsuitableError } from './files/inspect.ts';
+import type { Run } from './run.ts';
+import { type Access, accessOf, checkClosed, type LiveSource } from './sources.ts';
+import { checkQuotas, ownerRefusal, placeRefusal, type WorkArea } from './work-area.ts';
+
+/** An output that has passed every check that changes nothing. */
+export interface Checked<O extends Output = Output> {
+  readonly output: O;
+  readonly sources: readonly LiveSource[];
+  readonly access: Access;
+  readonly contents: Contents;
+  /** What the new files are to be compressed with. */
+  readonly codec: string;
+}
+
+export interface Checking {
+  readonly step: Rewriting;
+  readonly area: WorkArea;
+  /** Those that the stage script can write. */
+  readonly codecs: readonly string[];
+  /** Of directories above the sources that limit who can read them, and will not be above the new files. */
+  readonly around?: readonly Attributes[];
+}
+
+/** The checks that compaction and copying share. It throws the reason for leaving the output. */
+export async function checkOutput<O extends Output>(
+  run: Run,
+  checking: Checking,
+  output: O,
+  sources: readonly LiveSource[],
+): Promise<Checked<O>> {
+  const { step, area } = checking;
+  const access = await accessOf(sources, checking.around);
+  const owners = [access.directory, access.file].flatMap((attributes) => attributes?.owner ?? []);
+  const refusals = [
+    ...owners.map((owner) => ownerRefusal(run, area, step.engine, owner)),
+    ...(await Promise.all(sources.map((source) => placeRefusal(area, source, source.status)))),
+  ];
+  const refusal = refusals.find(Boolean);
+  if (refusal) throw new OpsError(refusal);
+  await Promise.all(sources.map(checkClosed));
+
+  const expected = { format: step.from, fields: fieldsOf(step.columns), engine: step.engine };
+  const contents = await inspectFiles(
+    sources.flatMap(({ files }) => files),
+    expected,
+  );
+  const codec = step.from === step.to ? usualCodec(contents) : 'snappy';
+  if (!checking.codecs.includes(codec))
+    throw new UnsuitableError(`it cannot write ${step.to} files in their codec, ${codec}`);
+  return { output, sources, access, contents, codec };
+}
+
+/** The codec of the most bytes. */
+function usualCodec({ files }: Contents): string {
+  const byCodec = groupBy(
+    files.filter(({ codec }) => codec !== undefined),
+    ({ codec }) => codec,
+  );
+  const bytes = [...byCodec].map(([codec, own]) => ({ codec, bytes: sum(own, ({ length }) => length) }));
+  return bytes.sort((a, b) => b.bytes - a.bytes)[0]?.codec ?? 'none';
+}
+
+/** Throws unless the work area's quotas have room for these outputs. `copies` counts the backup, if there is one. */
+export function checkRoom(area: WorkArea, checked: readonly Checked[], copies: number): Promise<void> {
+  const files = checked.flatMap(({ sources }) => sources.flatMap((source) => source.files));
+  const DIRECTORIES_EACH = 6;
+  return checkQuotas(area, {
+    space: copies * sum(files, ({ status }) => status.length * status.replication),
+    names: (copies - 1) * files.length + DIRECTORIES_EACH * checked.length,
+  });
+}
+
+/** Throws unless a directory can be renamed away, and loses nothing by being replaced. */
+export async function checkReplaceable({ filesystem, path, status }: LiveSource): Promise<void> {
+  if (status.snapshotEnabled) throw new OpsError('its directory takes snapshots, which cannot move to another');
+  const [usage, canRename] = await Promise.all([
+    filesystem.quotaUsage(path),
+    filesystem.canAccess(parentOf(path), '-wx'),
+  ]);
+  if (usage && (usage.quota >= 0 || usage.spaceQuota >= 0))
+    throw new OpsError('its directory has a quota of its own, which a swap would lose');
+  if (!canRename) throw new OpsError(`this account cannot write in ${parentOf(path)}`);
+}
+
+/** Keeps later plans from choosing the same engine for the same files. */
+export async function rememberRefusal(run: Run, step: Rewriting, { sources }: Output, reason: string): Promise<void> {
+  const { table, engine } = step;
+  const at = Date.now();
+  await record(
+    run.stateDir,
+    sources.map(({ partition, digest }) => ({ kind: 'refused', table, partition, digest, engine, reason, at })),
+  );
+}

@@ -1,0 +1,84 @@
+import pLimit from 'p-limit';
+import { type Place, UnavailableError } from '../../hdfs/filesystem.ts';
+import { type Field, typeFamilies } from '../../model/column-type.ts';
+import { messageOf, OpsError } from '../../model/errors.ts';
+import type { FileStatus } from '../../model/listing.ts';
+import type { Engine, FileFormat } from '../../model/table.ts';
+import { inspectAvro } from './avro.ts';
+import type { ColumnStatistics, FileFacts, RangeFile } from './facts.ts';
+import { inspectOrc } from './orc.ts';
+import { inspectParquet } from './parquet.ts';
+import { mergeStatistics } from './statistics.ts';
+import { parquetRefusal, schemaRefusal } from './suitability.ts';
+import { inspectText } from './text.ts';
+
+export interface DataFile extends Place {
+  readonly status: FileStatus;
+}
+
+/** What is kept of each file: a partition can have very many. */
+export interface FileSummary extends Pick<FileFacts, 'codec' | 'rows' | 'zone'> {
+  readonly path: string;
+  readonly length: number;
+  readonly hasTimestamps: boolean;
+}
+
+export interface Contents {
+  readonly files: readonly FileSummary[];
+  readonly columns: ReadonlyMap<string, ColumnStatistics>;
+}
+
+export interface Expectation {
+  readonly format: FileFormat;
+  readonly fields: readonly Field[];
+  readonly engine: Engine;
+}
+
+/** A fault in the files themselves, which stays until they change. */
+export class UnsuitableError extends OpsError {}
+
+const INSPECTORS: Partial<Record<FileFormat, (file: RangeFile) => Promise<FileFacts>>> = {
+  parquet: inspectParquet,
+  orc: inspectOrc,
+  avro: inspectAvro,
+  text: inspectText,
+};
+
+const OPEN_FILES = 8;
+
+/** Reads every footer or header. It throws, naming the file, if one cannot be read or is not as expected. */
+export async function inspectFiles(files: readonly DataFile[], expected: Expectation): Promise<Contents> {
+  const columns = new Map<string, ColumnStatistics>();
+  const limit = pLimit(OPEN_FILES);
+  const summaries = limit.map(files, async (file): Promise<FileSummary> => {
+    const { path, status } = file;
+    const facts = await factsOf(file, expected.format);
+    const refusal =
+      schemaRefusal(facts, expected.format, expected.fields) ??
+      (expected.format === 'parquet' ? parquetRefusal(facts, expected.engine) : undefined);
+    if (refusal) throw new UnsuitableError(`${path} ${refusal}`);
+    for (const chunk of facts.chunks ?? []) {
+      const known = columns.get(chunk.column);
+      columns.set(chunk.column, known ? mergeStatistics(known, chunk) : chunk);
+    }
+    const hasTimestamps = facts.rows !== 0 && typeFamilies(facts.fields ?? []).has('timestamp');
+    return { path, length: status.length, codec: facts.codec, rows: facts.rows, zone: facts.zone, hasTimestamps };
+  });
+  return { files: await summaries.finally(limit.clearQueue), columns };
+}
+
+async function factsOf({ filesystem, path, status }: DataFile, format: FileFormat): Promise<FileFacts> {
+  if (status.length === 0) return { rows: 0 };
+  const read = async (start: number, end: number): Promise<Buffer> => {
+    const bytes = await filesystem.read(path, { offset: start, length: end - start });
+    if (bytes?.length !== end - start) throw new OpsError('it has gone, or is shorter than listed');
+    return bytes;
+  };
+  try {
+    return (await INSPECTORS[format]?.({ name: status.pathSuffix, length: status.length, read })) ?? {};
+  } catch (error) {
+    if (error instanceof UnavailableError) throw error;
+    const Fault = error instanceof OpsError ? OpsError : UnsuitableError;
+    throw new Fault(`${path} cannot be read as ${format}: ${messageOf(error)}`);
+  }
+}

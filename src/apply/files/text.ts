@@ -1,0 +1,25 @@
+import { extname } from 'node:path/posix';
+import type { FileFacts, RangeFile } from './facts.ts';
+
+/** Hadoop and Impala choose a text file's codec by its extension. */
+const CODECS: Readonly<Record<string, string>> = {
+  '.gz': 'gzip',
+  '.bz2': 'bzip2',
+  '.deflate': 'deflate',
+  '.snappy': 'snappy',
+  '.lz4': 'lz4',
+  '.lzo': 'lzo',
+  '.lzo_deflate': 'lzo',
+  '.zst': 'zstd',
+};
+
+/** The first bytes, in hex, of Parquet, ORC, Avro, sequence, gzip and UTF-16 files. */
+const NOT_TEXT = /^(5041523115|4f5243(0[0-8]|11)|4f626a01|53455106|1f8b|fffe|feff)/;
+const MAGIC_BYTES = 5;
+
+export async function inspectText(file: RangeFile): Promise<FileFacts> {
+  const codec = CODECS[extname(file.name)] ?? 'none';
+  const start = await file.read(0, Math.min(file.length, MAGIC_BYTES));
+  if (codec === 'none' && NOT_TEXT.test(start.toString('hex'))) throw new Error('it is not plain text');
+  return { codec };
+}

@@ -1,0 +1,99 @@
+import { mkdir, open, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf, OpsError, UsageError } from '../model/errors.ts';
+import { History } from './history.ts';
+import { JOURNAL_VERSION, type JournalEvent, type JournalHeader } from './records.ts';
+
+const SUFFIX = '.jsonl';
+const NEWLINE = 0x0a;
+
+export function journalsDir(stateDir: string): string {
+  return join(stateDir, 'journals');
+}
+
+/** A plan's events, one JSON line each. A line is on the disk before the change that it announces is made. */
+export class Journal {
+  readonly history = new History();
+  /** The end of the last whole line that was read. */
+  private offset = 0;
+
+  private constructor(
+    readonly path: string,
+    private stored: JournalHeader | undefined,
+  ) {}
+
+  get header(): JournalHeader {
+    if (!this.stored) throw new OpsError(`The journal ${this.path} is empty`);
+    return this.stored;
+  }
+
+  /** Nothing is written until the first event. */
+  static async open(stateDir: string, header: JournalHeader): Promise<Journal> {
+    const journal = new Journal(join(journalsDir(stateDir), header.plan + SUFFIX), header);
+    await journal.catchUp();
+    return journal;
+  }
+
+  static async *all(stateDir: string): AsyncIterable<Journal> {
+    const names = await readdir(journalsDir(stateDir)).catch(ignoreAbsence);
+    for (const name of (names ?? []).filter((found) => found.endsWith(SUFFIX)).sort()) {
+      const journal = new Journal(join(journalsDir(stateDir), name), undefined);
+      await journal.catchUp();
+      if (journal.stored) yield journal;
+    }
+  }
+
+  get isEmpty(): boolean {
+    return this.offset === 0;
+  }
+
+  /** Reads what was added since. A run of another plan adds to this journal when it recovers one of its swaps. */
+  async catchUp(): Promise<void> {
+    const file = await open(this.path).catch(ignoreAbsence);
+    if (!file) return;
+    let rest: Buffer = Buffer.alloc(0);
+    for await (const chunk of file.createReadStream({ start: this.offset, highWaterMark: 1 << 20 })) {
+      rest = Buffer.concat([rest, chunk]);
+      for (let end = rest.indexOf(NEWLINE); end >= 0; end = rest.indexOf(NEWLINE)) {
+        this.take(rest.toString('utf8', 0, end));
+        this.offset += end + 1;
+        rest = rest.subarray(end + 1);
+      }
+    }
+  }
+
+  async append(...events: readonly JournalEvent[]): Promise<void> {
+    await this.catchUp();
+    const lines = [...(this.isEmpty ? [this.header] : []), ...events.map((event) => ({ at: Date.now(), ...event }))];
+    const folder = join(this.path, '..');
+    await mkdir(folder, { recursive: true });
+    const file = await open(this.path, 'a');
+    try {
+      // Whatever follows the last whole line was cut short by a crash, so nothing was done on its word.
+      if ((await file.stat()).size > this.offset) await file.truncate(this.offset);
+      await file.appendFile(lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    if (this.isEmpty) await open(folder).then((directory) => directory.sync().finally(() => directory.close()));
+    await this.catchUp();
+  }
+
+  private take(text: string): void {
+    let line: JournalEvent & JournalHeader & { at: number };
+    try {
+      line = JSON.parse(text);
+    } catch {
+      throw new OpsError(`The journal ${this.path} is damaged at byte ${this.offset}; restore it before going on`);
+    }
+    if (!this.isEmpty) this.history.add(line, line.at);
+    else if (line.version === JOURNAL_VERSION) this.stored = line;
+    else
+      throw new UsageError(`${this.path} is not a journal of format ${JOURNAL_VERSION}; use the release that wrote it`);
+  }
+}
+
+function ignoreAbsence(error: unknown): undefined {
+  if (codeOf(error) !== 'ENOENT') throw error;
+}

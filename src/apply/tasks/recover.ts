@@ -1,0 +1,58 @@
+import { LockedError } from '../../model/errors.ts';
+import { plural } from '../../support/units.ts';
+import { cleanUp } from '../helpers.ts';
+import { isPending } from '../history.ts';
+import { withTable } from '../locking.ts';
+import { owesRefresh } from '../refresh.ts';
+import { placeOf, type Run, targetFailure } from '../run.ts';
+import { claimsOn, describeClaim } from '../table-lock.ts';
+import { type Observation, settled, type Task } from '../task.ts';
+
+/** Settles what earlier runs left on a table: a lock, half-finished swaps, an owed REFRESH, staged files. */
+export class RecoverTask implements Task {
+  readonly id: string;
+  readonly targets = [];
+
+  constructor(
+    private readonly table: string,
+    private readonly lock: string,
+    readonly recovers: 'own' | 'others',
+  ) {
+    this.id = `recover ${table}`;
+  }
+
+  async observe(run: Run): Promise<Observation> {
+    const { table, lock } = this;
+    const { history } = run.journal;
+    const claims = await claimsOn(run, lock);
+    const holder = claims.find(({ alive }) => alive);
+    if (holder && run.lockWait === 0)
+      throw new LockedError(`${table} is ${describeClaim(holder)}. Try later, or wait with --lock-wait`);
+    const { filesystem, path } = placeOf(run, lock);
+    const swaps = history.swapsOf(table);
+    const attempts = [...history.attempts.values()].filter((attempt) => attempt.table === table);
+    const isLocked = claims.length > 0 || (history.locks.has(table) && (await filesystem.status(path)) !== undefined);
+    const left = [
+      isLocked && 'its lock',
+      swaps.some(isPending) && plural(swaps.filter(isPending).length, 'half-finished swap'),
+      swaps.some(owesRefresh) && 'an owed REFRESH',
+      attempts.length > 0 && plural(attempts.length, 'staging area'),
+    ].filter(Boolean);
+    if (left.length === 0) return settled();
+
+    const outcome = { table, partition: '', detail: `clear up after an earlier run: ${left.join(', ')}` };
+    return {
+      outcomes: [{ ...outcome, state: 'todo' }],
+      engines: run.tellsImpala && swaps.some((swap) => isPending(swap) || owesRefresh(swap)) ? ['impala'] : [],
+      run: (report) =>
+        withTable(run, table, lock, async () => {
+          report({ ...outcome, state: 'done' });
+          for (const attempt of attempts) {
+            await cleanUp(run, attempt).catch((error: unknown) =>
+              run.note(`Clean-up is owed: ${targetFailure(error)}`),
+            );
+          }
+        }),
+    };
+  }
+}

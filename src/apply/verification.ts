@@ -1,0 +1,34 @@
+import { OpsError } from '../model/errors.ts';
+import { CHECKSUM_TAG } from '../sql/checksum.ts';
+import type { Side } from '../sql/rewrite.ts';
+import { groupBy } from '../support/collections.ts';
+import { formatCount, plural } from '../support/units.ts';
+
+/** What the verify script printed, for one output. */
+export interface Checksums {
+  /** The number of rows, if both sides agree in everything. It throws if they do not. */
+  agreedRows(number: number): number;
+}
+
+export function readChecksums(output: readonly (readonly string[])[]): Checksums {
+  const rows = output.map((cells) => cells.map((cell) => cell.trim())).filter(([tag]) => tag === CHECKSUM_TAG);
+  const garbled = rows.find((cells) => cells.length !== 6 || !cells.slice(2).every((cell) => /^-?\d+$/.test(cell)));
+  if (garbled) throw new OpsError(`the verify script printed "${garbled.join(' ')}", which is no count and checksum`);
+  const groups = groupBy(rows, ([, side, number]) => `${side} ${number}`);
+  const sideOf = (side: Side, number: number): { rows: number; text: string } => {
+    const parts = (groups.get(`${side} ${number}`) ?? []).map((cells) => cells.slice(3));
+    return { rows: Number(parts.find(([part]) => part === '0')?.[1] ?? 0), text: parts.map(String).sort().join(' ') };
+  };
+  return {
+    agreedRows(number) {
+      const [old, fresh] = [sideOf('old', number), sideOf('new', number)];
+      if (old.rows !== fresh.rows) {
+        throw new OpsError(
+          `the old files have ${plural(old.rows, 'row')}, and the new ones ${formatCount(fresh.rows)}`,
+        );
+      }
+      if (old.text !== fresh.text) throw new OpsError('the checksums of the old and the new rows differ');
+      return old.rows;
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { Exit, type ExitCode, type OpsError } from '../model/errors.ts';
+import { partitionLabel } from '../model/table.ts';
+import { groupBy } from '../support/collections.ts';
+import { printable } from '../support/escape.ts';
+import { redact } from '../support/redact.ts';
+import { formatCount } from '../support/units.ts';
+import type { Outcome } from './base-command.ts';
+
+/** How each state is spoken of, in the order shown. */
+const LABELS = {
+  conflict: 'In conflict',
+  failed: 'Failed',
+  skipped: 'Skipped',
+  done: 'Done',
+  todo: 'To do',
+  waiting: 'Left for now',
+  already: 'Done before',
+} as const;
+type State = keyof typeof LABELS;
+
+const TROUBLE: readonly State[] = ['conflict', 'failed', 'skipped'];
+/** Trouble is listed in full. Of the rest, --json has them all. */
+const MAX_SHOWN = 20;
+
+interface Execution {
+  readonly outcomes: readonly {
+    readonly table: string;
+    readonly partition: string;
+    readonly state: State;
+    readonly detail: string;
+  }[];
+  readonly error?: OpsError;
+}
+
+/** What `apply`, `undo` and `purge` print. `stop` says whether the run was told to end early. */
+export function runOutcome(
+  { outcomes, error }: Execution,
+  run: { readonly isDryRun: boolean; readonly stop: AbortSignal },
+): Outcome {
+  const byState = groupBy(outcomes, ({ state }) => state);
+  const states = (Object.keys(LABELS) as State[]).filter((state) => byState.has(state));
+  const sections = states.flatMap((state) => {
+    const all = byState.get(state) ?? [];
+    const shown = TROUBLE.includes(state) ? all : all.slice(0, state === 'already' ? 0 : MAX_SHOWN);
+    return [
+      `${LABELS[state]}: ${formatCount(all.length)}`,
+      ...shown.map(({ table, partition, detail }) => `  ${partitionLabel(table, partition)}: ${detail}`),
+      ...(shown.length > 0 && shown.length < all.length
+        ? [`  and ${formatCount(all.length - shown.length)} more`]
+        : []),
+    ];
+  });
+  const wasStopped = run.stop.aborted && byState.has('todo');
+  const closing = [
+    outcomes.length === 0 && !error && 'There is nothing to do.',
+    wasStopped && `${run.stop.reason.message}. Run the same command again to go on.`,
+    run.isDryRun && 'This was a dry run, and nothing was changed. Add --execute to do it.',
+  ].filter((line) => typeof line === 'string');
+  const isComplete = !wasStopped && !states.some((state) => TROUBLE.includes(state));
+  const exit: ExitCode = error?.exitCode ?? (isComplete ? Exit.done : Exit.incomplete);
+  const counts = Object.fromEntries(
+    Object.keys(LABELS).map((state) => [state, byState.get(state as State)?.length ?? 0]),
+  );
+  return {
+    json: { dryRun: run.isDryRun, complete: exit === Exit.done, counts, targets: outcomes },
+    text: [...sections, ...closing].map((line) => printable(redact(line))).join('\n'),
+    error,
+    exit,
+  };
+}

@@ -1,0 +1,33 @@
+import { Args } from '@oclif/core';
+import type { Outcome } from '../../cli/base-command.ts';
+import { planOutcome } from '../../cli/plan-outcome.ts';
+import { RewritePlanCommand } from '../../cli/rewrite-plan-command.ts';
+import { openInventory } from '../../inventory/inventory.ts';
+import { planConversion } from '../../plan/convert.ts';
+import { writePlan } from '../../plan/folder.ts';
+
+export default class PlanConvert extends RewritePlanCommand<typeof PlanConvert> {
+  static override summary = 'Write the scripts that copy a text table, or another slow one, into a Parquet table';
+
+  static override description = `The new table has the same keys, and is built beside the old one, which is never \
+changed. "apply" runs the plan; a person runs its cut-over.sql.
+
+Exit codes: 0 done; 1 failed; 2 wrong usage, or a table that cannot be converted.`;
+
+  static override examples = ['<%= config.bin %> plan convert weblog.raw_log --out convert-raw-log'];
+
+  static override args = { table: Args.string({ description: 'DB.TABLE', required: true }) };
+
+  static override flags = RewritePlanCommand.rewriteFlags;
+
+  protected async execute(): Promise<Outcome> {
+    const { out, engine } = this.flags;
+    const { table, options, origin } = await this.rebuildInput(
+      await openInventory(this.settings.stateDir),
+      this.args.table,
+      engine,
+    );
+    const draft = planConversion(table, options);
+    return planOutcome(draft, await writePlan(out, draft, origin), out);
+  }
+}

@@ -1,0 +1,43 @@
+import type { Storage, TableDefinition } from '../model/table.ts';
+import { compareText } from '../support/collections.ts';
+import { sha256 } from './folder.ts';
+
+/** The properties that decide how files are read or written. No other reaches a helper table. */
+const FORMAT_PROPERTY =
+  /^(avro\.schema\.|orc\.|parquet\.(?!field)|skip\.(header|footer)\.|serialization\.|timestamp\.formats$)/;
+
+function sorted(properties: Readonly<Record<string, string>>): [string, string][] {
+  return Object.entries(properties).sort(([a], [b]) => compareText(a, b));
+}
+
+export function formatProperties(properties: Readonly<Record<string, string>>): Record<string, string> {
+  return Object.fromEntries(sorted(properties).filter(([key]) => FORMAT_PROPERTY.test(key)));
+}
+
+export function sortColumns(table: Pick<TableDefinition, 'parameters' | 'storage'>): string[] {
+  const named = table.parameters['sort.columns']?.toLowerCase().split(',') ?? [];
+  return named
+    .map((name) => name.trim())
+    .filter((name) => table.storage.columns.some((column) => column.name === name));
+}
+
+/** Covers all that a rewrite's scripts take from the metastore, and all that would forbid one. */
+export function definitionDigest(table: Omit<TableDefinition, 'partitions'>, storage: Storage): string {
+  const pairs = (columns: TableDefinition['keys']): string[][] => columns.map(({ name, type }) => [name, type]);
+  const facts = [
+    table.kind,
+    table.location,
+    pairs(table.keys),
+    formatProperties(table.parameters),
+    sortColumns(table),
+    ...[table.storage, storage].map(({ inputFormat, serde, serdeParameters, columns, buckets, skewed }) => [
+      inputFormat,
+      serde,
+      sorted(serdeParameters),
+      pairs(columns),
+      buckets,
+      skewed,
+    ]),
+  ];
+  return sha256(JSON.stringify(facts)).slice(0, 16);
+}

@@ -1,0 +1,43 @@
+/** The keys of the helper tables: which output a row belongs to, and which of its files. */
+export const NUMBER = 'impala_ops_n';
+export const PIECE = 'impala_ops_piece';
+
+const CODEC_LINE = /^-- codec (\w+): (.*)$/;
+const SOURCE_LINE = new RegExp(`^  PARTITION \\(${NUMBER}=(\\d+),`);
+const DATABASE_LINE = /^CREATE DATABASE IF NOT EXISTS /;
+
+export function codecLine(codec: string, statement: string): string {
+  return `-- codec ${codec}: ${statement};`;
+}
+
+/** The codecs that a stage script can write. */
+export function codecsIn(sql: string): string[] {
+  return sql.split('\n').flatMap((line) => CODEC_LINE.exec(line)?.[1] ?? []);
+}
+
+export interface Binding {
+  /** The attempt's name in the reviewed script, and the fresh one that takes its place. */
+  readonly planned: string;
+  readonly attempt: string;
+  readonly numbers: ReadonlySet<number>;
+  readonly codec: string;
+  /** CREATE DATABASE needs its privilege even when there is nothing to create. */
+  readonly databaseExists: boolean;
+}
+
+/** All that `apply` may do to a reviewed script: name the attempt, choose among its codecs, and leave lines out. */
+export function bind(sql: string, binding: Binding): string {
+  return sql
+    .replaceAll(binding.planned, binding.attempt)
+    .split('\n')
+    .flatMap((line) => {
+      const [, codec, statement = ''] = CODEC_LINE.exec(line) ?? [];
+      if (codec) return codec === binding.codec ? [statement] : [];
+      const [, number] = SOURCE_LINE.exec(line) ?? [];
+      const unwanted = number
+        ? !binding.numbers.has(Number(number))
+        : binding.databaseExists && DATABASE_LINE.test(line);
+      return unwanted ? [] : [line];
+    })
+    .join('\n');
+}
