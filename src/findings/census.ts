@@ -9,6 +9,9 @@ export const SIZE_STEPS = [16 * KB, 256 * KB, MB, 8 * MB, 32 * MB, 128 * MB, 256
 /** A table on its own. */
 export interface Census {
   readonly smallFiles: number;
+  /** Locations that hold data, and those of them that hold less than one small file. */
+  readonly filled: number;
+  readonly tiny: number;
   /** Locations in each state. */
   readonly states: Readonly<Record<Listing['state'], number>>;
 }
@@ -24,12 +27,16 @@ export interface Share {
 
 export function takeCensus(table: Table, smallFile: number): Census {
   const states = { read: 0, missing: 0, unread: 0, 'out-of-scope': 0 };
-  let smallFiles = 0;
+  const census = { smallFiles: 0, filled: 0, tiny: 0, states };
   for (const { listing } of table.partitions) {
     states[listing.state]++;
-    if (listing.state === 'read') smallFiles += smallFilesOf(listing, smallFile);
+    if (listing.state !== 'read') continue;
+    census.smallFiles += smallFilesOf(listing, smallFile);
+    const bytes = bytesOf(listing);
+    if (bytes > 0) census.filled++;
+    if (bytes > 0 && bytes < smallFile) census.tiny++;
   }
-  return { smallFiles, states };
+  return census;
 }
 
 export function shareOf(table: Table, smallFile: number, selected: TableFilter): Share {

@@ -24,6 +24,8 @@ export interface Rule {
   readonly consequence: string;
   /** Undefined when the table is fine, or when no remedy would improve it. */
   check(subject: Subject): Diagnosis | undefined;
+  /** Whether `check` finds something, where that is much cheaper to tell. Every scan asks this of every table. */
+  fires?(subject: Subject): boolean;
 }
 
 const EXAMPLES = 3;

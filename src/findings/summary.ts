@@ -23,7 +23,7 @@ export function summaryOf(subject: Subject, rules: readonly string[]): TableSumm
 export function tableSummariser(options: RuleOptions): (table: Table) => TableSummary {
   return (table) => {
     const subject = new Subject(table, options);
-    const broken = RULES.filter((rule) => rule.check(subject)).map(({ id }) => id);
+    const broken = RULES.filter((rule) => rule.fires?.(subject) ?? rule.check(subject)).map(({ id }) => id);
     return summaryOf(subject, broken);
   };
 }

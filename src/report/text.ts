@@ -15,8 +15,15 @@ const COLOURS = { critical: 'red', warning: 'yellow', info: 'blue' } as const sa
 
 type Paint = (style: Parameters<typeof styleText>[0], text: string) => string;
 
+const unpainted: Paint = (_style, text) => text;
+
+/** One table on its own, for a command that prints no report. */
+export function renderTable(table: ReportTable): string {
+  return `${tableLines(table, unpainted).join('\n')}\n`;
+}
+
 export function render(report: Report, { top = DEFAULT_TOP, colour }: RenderOptions = {}): string {
-  const paint: Paint = colour ? styleText : (_style, text) => text;
+  const paint: Paint = colour ? styleText : unpainted;
   const tables = (all: readonly ReportTable[]): string[][] =>
     all.filter(({ rows }) => rows.length > 0).map((table) => tableLines(table, paint));
   const blocks = [

@@ -6,6 +6,7 @@ import { assessCompaction } from '../../src/assess/compaction.ts';
 import { examine } from '../../src/findings/examine.ts';
 import { RULES } from '../../src/findings/rules/index.ts';
 import type { RuleOptions } from '../../src/findings/subject.ts';
+import { tableSummariser } from '../../src/findings/summary.ts';
 import type { Partition, Table } from '../../src/model/table.ts';
 import { DEFAULT_STATS_BUDGET } from '../../src/plan/stats.ts';
 import { formatDay } from '../../src/support/dates.ts';
@@ -22,10 +23,14 @@ const writtenBy = (writer: Parameters<typeof listing>[1], lengths = files(20)) =
 const INCREMENTAL = { stats: { rows: 10, computed: 'incremental', computedRows: 10 } } as const;
 const ANALYSED = { columnsWithStats: ['id', 'note'] };
 
+/** Gives one rule's finding, and checks on the way that a scan's summary has the same rules as the report. */
 function finder(rule: string) {
-  return (subject: Table, options: Partial<RuleOptions> = {}) =>
-    examine(subject, { thresholds: () => THRESHOLDS, ...options }).findings.find(({ finding }) => finding.rule === rule)
-      ?.finding;
+  return (subject: Table, more: Partial<RuleOptions> = {}) => {
+    const options = { thresholds: () => THRESHOLDS, ...more };
+    const { findings, rules } = examine(subject, options);
+    expect(tableSummariser(options)(subject).rules).toEqual(rules);
+    return findings.find(({ finding }) => finding.rule === rule)?.finding;
+  };
 }
 
 test('the rules are the documented ones', () => {
@@ -225,6 +230,10 @@ describe('incremental-stats-limit', () => {
       command: expect.stringContaining('plan stats'),
     });
     expect([find(wide(5242)), find(wide(5243))?.severity]).toEqual([undefined, 'critical']);
+  });
+
+  test('is not told again as stale statistics', () => {
+    expect(finder('stale-stats')(wide(10_486), modern)).toBeUndefined();
   });
 
   test('is quiet about a table with plain statistics', () => {

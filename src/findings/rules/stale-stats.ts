@@ -9,7 +9,8 @@ export const staleStats: Rule = {
     'Impala plans with old row counts, and a COMPUTE INCREMENTAL STATS that names no partition never notices changed files.',
   check(subject) {
     const { due, existing, method, whyPlain } = subject.statistics;
-    const stale = due.filter(({ reason }) => reason !== 'missing');
+    // The other two reasons have rules of their own.
+    const stale = due.filter(({ reason }) => reason !== 'missing' && reason !== 'over-limit');
     if (stale.length === 0) return undefined;
     const found = new Set<string>(stale.map(({ reason }) => reason));
     const reasons = Object.entries(STALE_REASONS).flatMap(([reason, words]) => (found.has(reason) ? [words] : []));

@@ -1,5 +1,6 @@
 import { bytesOf } from '../../model/listing.ts';
 import { formatBytes } from '../../support/units.ts';
+import type { Census } from '../census.ts';
 import { repartitioning } from '../repartitioning.ts';
 import { type Rule, someOf } from '../rule.ts';
 
@@ -7,20 +8,23 @@ import { type Rule, someOf } from '../rule.ts';
 const FEWEST = 100;
 const WARNING_FROM = 1000;
 
+function isMostlyTiny({ tiny, filled }: Census): boolean {
+  return tiny >= FEWEST && tiny > filled / 2;
+}
+
 export const tinyPartitions: Rule = {
   id: 'tiny-partitions',
   consequence:
     'Each partition needs a file of its own, so no compaction can make these files large. Queries spend their time opening them.',
+  // Such a table always has a better layout, if only the one without partitions.
+  fires: (subject) => isMostlyTiny(subject.census) && subject.rebuildable,
   check(subject) {
-    const { table, thresholds } = subject;
-    if (table.partitions.length < FEWEST) return undefined;
-    const sizes = table.partitions
-      .map(({ listing }) => (listing.state === 'read' ? bytesOf(listing) : 0))
-      .filter(Boolean);
-    const tiny = sizes.filter((bytes) => bytes < thresholds.smallFile).length;
-    const remedy = tiny >= FEWEST && tiny > sizes.length / 2 ? repartitioning(subject) : undefined;
+    const { table, thresholds, census } = subject;
+    const { tiny } = census;
+    const remedy = isMostlyTiny(census) ? repartitioning(subject) : undefined;
     if (!remedy) return undefined;
-    const medianBytes = Float64Array.from(sizes).sort()[Math.floor(sizes.length / 2)] ?? 0;
+    const sizes = table.partitions.map(({ listing }) => (listing.state === 'read' ? bytesOf(listing) : 0));
+    const medianBytes = Float64Array.from(sizes.filter(Boolean)).sort()[Math.floor(census.filled / 2)] ?? 0;
     return {
       ...remedy,
       severity: tiny >= WARNING_FROM ? 'warning' : 'info',
