@@ -6,17 +6,8 @@ import { auditReport } from '../../src/queries/audit/report.ts';
 import { Layouts } from '../../src/queries/layouts.ts';
 import type { QueryRecord } from '../../src/queries/profile/record.ts';
 import { profileReport } from '../../src/queries/profile/report.ts';
-import { MB } from '../../src/support/units.ts';
 import { tempDir } from '../helpers/cli.ts';
-
-const THRESHOLDS = {
-  smallFile: 32 * MB,
-  targetSize: 256 * MB,
-  minFiles: 5,
-  partitionsWarning: 10_000,
-  partitionsCritical: 30_000,
-  incrementalStatsLimit: 200 * MB,
-};
+import { THRESHOLDS } from '../helpers/tables.ts';
 
 export function layouts(tables: Table[] = []) {
   const table = async (name: string) => tables.find((candidate) => qualifiedName(candidate) === name);

@@ -78,7 +78,7 @@ export function archiveLog(statements: Logged[]) {
 }
 
 export function managerJson(statements: Logged[], warnings: string[] = []) {
-  const queries = filled(statements).map(({ id, sql, user, time, workMs, idleMs, rows = null, hostBytes = 1e6 }) => ({
+  const queries = filled(statements).map(({ id, sql, user, time, workMs, idleMs, rows = null, hostBytes = 0 }) => ({
     queryId: id,
     statement: sql,
     startTime: new Date(time).toISOString(),
@@ -117,7 +117,7 @@ export function queriesPage(statements: Logged[]) {
 }
 
 export function queryLogCsv(statements: Logged[], delimiter = ',') {
-  const rows = filled(statements).map(({ id, sql, user, time, workMs, idleMs, rows = 0, hostBytes = 1e6 }) => ({
+  const rows = filled(statements).map(({ id, sql, user, time, workMs, idleMs, rows = 0, hostBytes = 0 }) => ({
     query_id: id,
     db_user: user,
     db_name: 'sales',

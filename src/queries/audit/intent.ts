@@ -48,7 +48,7 @@ function resetOf(shape: string, whole: boolean): Intent {
 }
 
 function keysIn(spec: string | undefined): string[] | undefined {
-  return spec?.split(', ').map((item) => item.split(' ', 1).join(''));
+  return spec?.match(/(?<=^|, )\w+/g) ?? undefined;
 }
 
 function joinsIn(shape: string): number {
@@ -90,6 +90,10 @@ function lookupOf(shape: string): Intent {
   const where = shape.lastIndexOf(' where ');
   const predicates = shape.slice(where + ' where '.length);
   if (where < 0 || !EQUALITIES.test(predicates) || SUMMARISES.test(outermost(shape))) return OTHER;
-  const table = /\bfrom (\w+(?:\.\w+)?)/.exec(shape)?.[1];
+  const table = firstTableOf(shape);
   return table ? { kind: 'lookup', table, byKey: KEY_COLUMN.test(predicates) } : OTHER;
+}
+
+export function firstTableOf(shape: string): string | undefined {
+  return /\bfrom (\w+(?:\.\w+)?)/.exec(shape)?.[1];
 }

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import { BusiestHour, type Counted, Frequent } from './counting.ts';
 import type { Statement } from './statement.ts';
 
@@ -17,12 +18,14 @@ export class Tally {
   /** The start of the first statement, literals and all. */
   readonly sql: string;
   readonly queryId: string | undefined;
+  private readonly checksum: number;
   private readonly firstUser: string;
   private byUser?: Frequent<string, Counted>;
 
   constructor({ sql, id, user }: Statement) {
     // A slice would keep the whole statement in memory.
     this.sql = sql.length > LONGEST_EXAMPLE ? structuredClone(sql.slice(0, LONGEST_EXAMPLE)) : sql;
+    this.checksum = crc32(sql);
     this.queryId = id;
     this.firstUser = user;
   }
@@ -36,7 +39,7 @@ export class Tally {
     this.count++;
     this.busiest.add(time);
     if (workMs !== undefined) this.workMs = (this.workMs ?? 0) + workMs;
-    this.varied ||= sql.slice(0, LONGEST_EXAMPLE) !== this.sql;
+    this.varied ||= this.count > 1 && crc32(sql) !== this.checksum;
     return this;
   }
 

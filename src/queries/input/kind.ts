@@ -1,7 +1,7 @@
 import { UsageError } from '../../model/errors.ts';
 import type { Input } from './input.ts';
 
-/** Each kind of input, with a pattern that its start matches. The first match wins. */
+/** Each kind of input, with a pattern that its start matches. The earliest match wins, since a statement may quote anything. */
 const KINDS = {
   auditLog: { name: 'an audit log', sign: /^[ \t]*\{\s{0,20}"\d{10,}" ?: ?\{/m },
   profileLog: { name: 'a profile log', sign: /^\d{10,} [\da-f]+:[\da-f]+ [A-Za-z\d+/]{8}/m },
@@ -14,10 +14,10 @@ const KINDS = {
   },
   queryLog: {
     name: 'a CSV export of sys.impala_query_log with its header',
-    sign: /^(?=.*\bdb[_ -]?user\b)(?=.*[,;\t|] *"?(sql|query[_ -]?id)\b|"?sql\b)/im,
+    sign: /^(?!.*\bselect\s)(?=.*[,;\t|])[\w "',;\t|.\u00a0-]*\bdb[_ -]?user\b/im,
   },
   webPage: { name: "a profile's saved web page", sign: /^\s*<.*?<(html|head|body|pre)\b|^\s*<pre\b/is },
-  textProfile: { name: 'a text profile', sign: /Query \(id=[\da-f]+:[\da-f]+\)|_NODE \(id=\d+\)/ },
+  textProfile: { name: 'a text profile', sign: /Query\s\(id=[\da-f]+:[\da-f]+\)|_NODE\s\(id=\d+\)/ },
   plan: { name: 'EXPLAIN or SUMMARY output', sign: /^[ \t|"-]*\d\d+:[A-Z]{3}/m },
 } as const;
 
@@ -25,7 +25,11 @@ export type Kind = keyof typeof KINDS;
 
 /** The kind of `input`, which must be among `accepted`. `otherCommand` reads the other kinds. */
 export function kindOf<K extends Kind>(input: Input, accepted: readonly K[], otherCommand: string): K {
-  const kind = (Object.keys(KINDS) as Kind[]).find((candidate) => KINDS[candidate].sign.test(input.head));
+  const [kind] = (Object.keys(KINDS) as Kind[])
+    .map((candidate) => ({ candidate, at: input.head.search(KINDS[candidate].sign) }))
+    .filter(({ at }) => at >= 0)
+    .sort((a, b) => a.at - b.at)
+    .map(({ candidate }) => candidate);
   const found = accepted.find((candidate) => candidate === kind);
   if (found) return found;
   const what = kind ? `is ${KINDS[kind].name}, which "impala-ops ${otherCommand}" reads` : 'is of no known kind';

@@ -65,7 +65,7 @@ function addCounters(operator: Operator, measurements: Measurements): void {
   const measured = measurements.of(operator);
   if (!measured) return;
   operator.measured = measured;
-  operator.table ??= measured.info.get('Table Name')?.[0] || undefined;
+  operator.table ??= tablesIn(measured.info.get('Table Name')?.[0])[0];
   const { instances, runs, counters } = measured;
   // The ExecSummary rounds its rows, but it alone counts a broadcast's once.
   if (counters.has('RowsReturned') && !isExchange(operator)) {

@@ -54,8 +54,7 @@ async function* encodedContents(input: Input, base64: string): AsyncGenerator<Ra
 }
 
 function* textContents(input: Input, text: string): Generator<RawProfile | Plan> {
-  const lines = linesOf(text);
-  const found = /Query \(id=|_NODE \(id=/.test(text) ? [...textProfiles(lines)] : plansIn(lines);
+  const found = /(Query|_NODE)\s\(id=/.test(text) ? [...textProfiles(text)] : plansIn(linesOf(text));
   if (found.length === 0) input.gap('it holds no profile or plan');
   yield* found;
 }

@@ -6,6 +6,7 @@ const QUERY_LINE = /^\s*Query \(id=[\da-f]+:[\da-f]+\):?$/;
 const SUMMARY_WITHIN_LINES = 6;
 const HEADER = /^(.{1,200}?)(?: \[(\d+) instances\])?(?::(?: ?\(Total: ([^,]+),.*)?)?$/;
 const TIMELINE = /^(Planner Timeline|Query Timeline|Query Compilation)(:|$)/;
+const WHOLE_VALUE = /(\)|\/sec|\d[mun]s|\ds|: 0)$/;
 const RULE = /^\s*-{8,}$/;
 
 /** The lines that are not blank, as they were before a browser, a terminal or Windows had them. */
@@ -18,11 +19,16 @@ export function linesOf(text: string): string[] {
 }
 
 /** Each profile in a text, or the one excerpt of a profile that it holds. */
-export function* textProfiles(lines: readonly string[]): Generator<RawProfile> {
+export function* textProfiles(text: string): Generator<RawProfile> {
+  const lines = linesOf(text);
+  // A counter that is cut off would read as a smaller number.
+  const last = text.slice(text.lastIndexOf('\n') + 1).trim();
+  const endsInCounter = last.startsWith('- ') && !WHOLE_VALUE.test(last);
+  if (endsInCounter) lines.pop();
   const starts = lines.flatMap((_, at) => (startsQuery(lines, at) ? [at] : []));
   for (const [index, start] of (starts.length > 0 ? starts : [0]).entries()) {
     const { sections } = new TextReader(lines.slice(start, starts[index + 1])).read();
-    if (sections.length > 0) yield { sections, cut: 'unsure' };
+    if (sections.length > 0) yield { sections, cut: (endsInCounter && index === starts.length - 1) || 'unsure' };
   }
 }
 

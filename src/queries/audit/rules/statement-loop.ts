@@ -1,4 +1,6 @@
 import { formatCount, formatTime, plural } from '../../../support/units.ts';
+import { shapeOf } from '../../sql-shape.ts';
+import { firstTableOf } from '../intent.ts';
 import type { ShapeGroup } from '../workload.ts';
 import type { AuditRule } from './rule.ts';
 
@@ -23,6 +25,7 @@ export function statementLoop(): AuditRule {
           return {
             rule: 'statement-loop',
             severity: count >= RUNAWAY_IN_AN_HOUR ? 'critical' : 'warning',
+            table: group.intent.table ?? firstTableOf(shapeOf(group.sql).text),
             tally: group,
             evidence: { identical: !group.varied },
             message: `${group.varied ? 'Statements of one shape' : 'The very same statement'} ran ${plural(group.count, 'time')}, ${formatCount(count)} of them in the hour from ${formatTime(start)}.`,
