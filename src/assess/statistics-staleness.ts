@@ -10,6 +10,7 @@ export const STALE_REASONS = {
   'zero-rows': 'the row count is 0 although the files hold data',
   size: 'the table is no longer the size that it was computed at',
   mixed: 'incremental statistics were computed on top of plain ones',
+  'over-limit': 'they are incremental, and too large for Impala to update',
   'table-figures': 'a column was added or a partition dropped',
 } as const;
 

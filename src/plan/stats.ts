@@ -3,7 +3,7 @@ import { STALE_REASONS } from '../assess/statistics-staleness.ts';
 import { formatVersion, type ImpalaVersion } from '../model/impala-version.ts';
 import { qualifiedName, type Table } from '../model/table.ts';
 import type { ThresholdsFor } from '../model/thresholds.ts';
-import { computeIncrementalStats, computeStats, computesPartitionsTogether } from '../sql/impala-stats.ts';
+import { computeIncrementalStats, computeStats, computesPartitionsTogether, dropStats } from '../sql/impala-stats.ts';
 import { batches, groupBy, sum } from '../support/collections.ts';
 import { renderTemplate } from '../support/templates.ts';
 import { formatBytes, formatCount, GB, plural } from '../support/units.ts';
@@ -40,6 +40,7 @@ interface Row {
   readonly bytes: number;
   readonly why: string;
   readonly whyPlain: string | undefined;
+  readonly dropFirst: boolean;
   readonly catalogBytes: number;
 }
 
@@ -102,7 +103,7 @@ class StatsPlanner {
   addTable(table: Table): void {
     const name = qualifiedName(table);
     const assessment = this.assess(table);
-    const { method, existing, whyPlain, size } = assessment;
+    const { method, existing, whyPlain, dropFirst, size } = assessment;
     const { whole: due, bytes, rest } = divide(table, assessment);
     const spentBefore = this.spent;
     this.spent += bytes;
@@ -118,7 +119,7 @@ class StatsPlanner {
     if (due.length === 0) return;
     const chosen = new Set(due.map(({ partition }) => partition));
     const ordered = assessment.due.filter(({ partition }) => chosen.has(partition));
-    const ids = this.addSteps(table, method === 'plain' ? undefined : ordered, existing === 'none');
+    const ids = this.addSteps(table, assessment, method === 'plain' ? undefined : ordered);
     this.rows.push({
       table: name,
       steps: ids.length > 1 ? `${ids[0]} to ${ids.at(-1)}` : `${ids[0]}`,
@@ -128,12 +129,17 @@ class StatsPlanner {
       bytes: this.spent - spentBefore,
       why: describe(due, table.keys.length > 0),
       whyPlain,
+      dropFirst,
       catalogBytes: method === 'plain' ? 0 : size.estimate,
     });
   }
 
   /** Without `due`, one plain COMPUTE STATS. Gives the ids of the steps. */
-  private addSteps(table: Table, due: readonly Due[] | undefined, isFirst: boolean): string[] {
+  private addSteps(
+    table: Table,
+    { existing, dropFirst }: StatisticsAssessment,
+    due: readonly Due[] | undefined,
+  ): string[] {
     const name = qualifiedName(table);
     const version = this.options.impalaVersion;
     const targets = due ?? [{ partition: '', bytes: table.totals.bytes }];
@@ -146,13 +152,15 @@ class StatsPlanner {
     for (const [index, batch] of all.entries()) {
       const partitions = batch.map(({ partition }) => partition);
       const before = index === 0 ? refresh : [];
-      const compute = due ? computeIncrementalStats(table, partitions, version) : [computeStats(table)];
+      const compute = due
+        ? computeIncrementalStats(table, partitions, version)
+        : [...(dropFirst ? [dropStats(table)] : []), computeStats(table)];
       const step = {
         table: name,
         partitions,
         settles: [...before.map(({ settles }) => settles), { kind: 'analysed' as const, ...(due && { partitions }) }],
         ...(index > 0 && { after: ids[0] }),
-        ...(isFirst && all.length > 1 && { together: true }),
+        ...(existing === 'none' && all.length > 1 && { together: true }),
       };
       const title = due
         ? `${plural(batch.length, 'partition')}, batch ${index + 1} of ${all.length}`

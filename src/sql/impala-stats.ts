@@ -7,6 +7,10 @@ export function computeStats(table: TableName): string {
   return `COMPUTE STATS ${impalaTable(table)}`;
 }
 
+export function dropStats(table: TableName): string {
+  return `DROP STATS ${impalaTable(table)}`;
+}
+
 /** Impala 2.9 joins the partitions of one statement with AND, so it scans no row and records each as empty. */
 export function computesPartitionsTogether(version: ImpalaVersion | undefined): boolean {
   return isAtLeast(version, 2, 10);

@@ -7,6 +7,8 @@ export const SUPERUSER = 'hdfs';
 const ROOT_ID = 16385;
 const DIRECTORY_MODE = 0o755;
 const FILE_MODE = 0o644;
+/** HDFS adds these bits to a directory that it makes on the way to another inode. */
+const OWNER_MAY_ADD = 0o300;
 const REPLICATION = 3;
 
 /** For a new inode. Missing parents get the same owner and group. */
@@ -78,8 +80,7 @@ export class Namespace {
       throw new Refusal('ParentNotDirectoryException', `${inode.path} (is not a directory)`);
     }
     return missing.reduce((parent, name, depth) => {
-      // HDFS makes the directories in between like their parent, but writable for their owner.
-      const mode = depth === missing.length - 1 ? (attributes.mode ?? DIRECTORY_MODE) : parent.mode | 0o300;
+      const mode = (attributes.mode ?? DIRECTORY_MODE) | (depth < missing.length - 1 ? OWNER_MAY_ADD : 0);
       return this.add(parent, name, 'DIRECTORY', { ...attributes, mode });
     }, inode);
   }
@@ -91,7 +92,7 @@ export class Namespace {
     }
     const { inode: above } = this.descend(parentOf(path));
     if (!above.children) throw new Refusal('ParentNotDirectoryException', `${above.path} (is not a directory)`);
-    const parent = this.mkdirs(parentOf(path), { ...attributes, mode: above.mode | 0o300 });
+    const parent = this.mkdirs(parentOf(path), { ...attributes, mode: above.mode | OWNER_MAY_ADD });
     this.delete(path);
     const file = this.add(parent, baseName(path), 'FILE', { mode: FILE_MODE, ...attributes });
     file.ecPolicy = parent.status().ecPolicy;

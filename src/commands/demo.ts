@@ -1,0 +1,122 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { devNull } from 'node:os';
+import { join, relative, resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Flags } from '@oclif/core';
+import { BaseCommand, type Outcome } from '../cli/base-command.ts';
+import { readConfigFile } from '../cli/config-file.ts';
+import type { Progress } from '../cli/progress.ts';
+import { localPath } from '../cli/settings/general.ts';
+import { resolveSettings, valueFlag } from '../cli/settings/index.ts';
+import { thresholdsFrom } from '../cli/settings/thresholds.ts';
+import { Sample, WEEK } from '../demo/sample.ts';
+import { configure, prepareFolder, STATE, TEXT_REPORT, TOUR } from '../demo/tour.ts';
+import { FILESYSTEM } from '../demo/warehouse.ts';
+import { OpsError } from '../model/errors.ts';
+import type { ScanResult } from '../scan/scan.ts';
+import { shellWord } from '../support/escape.ts';
+import { renderTemplate } from '../support/templates.ts';
+
+const DEFAULT_FOLDER = 'impala-ops-demo';
+
+export default class Demo extends BaseCommand<typeof Demo> {
+  static override summary = 'Try everything on a sample cluster, with nothing but Node.js';
+
+  static override description = `Starts a small metastore and a WebHDFS stand-in on loopback, and runs the real scan, \
+report and plans against them. It also renders role groups, and explains a sample profile and query log.
+
+It uses none of your own settings or state, and writes only in its folder. A second run replaces the first one's files.`;
+
+  static override examples = [
+    { description: 'Write the sample reports and plans', command: '<%= config.bin %> demo' },
+    { description: 'Keep the sample cluster up for other commands', command: '<%= config.bin %> demo --serve' },
+  ];
+
+  static override flags = {
+    out: valueFlag(localPath, { summary: `Folder for the results (default: ${DEFAULT_FOLDER})`, placeholder: 'DIR' }),
+    serve: Flags.boolean({ summary: 'Keep the sample cluster up, and print the variables that point at it' }),
+  };
+
+  /** No setting for the user's own cluster may reach the demo, not even a broken one. */
+  protected override async init(): Promise<void> {
+    for (const name of Object.keys(process.env)) if (/^(IMPALA_OPS_|PG)/.test(name)) delete process.env[name];
+    process.env.IMPALA_OPS_CONFIG = devNull;
+    await super.init();
+  }
+
+  protected async execute(): Promise<Outcome> {
+    const { out: dir = resolve(DEFAULT_FOLDER), serve } = this.flags;
+    await prepareFolder(dir);
+    // PostgreSQL's WebAssembly runs too briefly here to repay being optimised.
+    setFlagsFromString('--liftoff-only');
+    const { serveWarehouse } = await import('../demo/cluster.ts');
+    const sample = new Sample(Date.now());
+    const cluster = await serveWarehouse(sample);
+    try {
+      const env = await configure(dir, cluster.env);
+      Object.assign(process.env, env);
+      const scans = await this.progress('Scanning a sample warehouse', (progress) => this.tour(sample, dir, progress));
+      const json = { dir, files: TOUR.map(({ out }) => join(dir, out)), scans, ...(serve && { env }) };
+      const text = await this.describe(dir, scans, serve ? env : undefined);
+      if (!serve) return { json, text };
+      const stop = this.stopSignal();
+      process.stdout.write(this.settings.json ? `${JSON.stringify(json)}\n` : text);
+      await once(stop, 'abort');
+      return { text: '' };
+    } finally {
+      await cluster.close();
+    }
+  }
+
+  private async tour(sample: Sample, dir: string, progress: Progress): Promise<ScanResult[]> {
+    sample.buildLastWeek();
+    const first = await this.scan(() => Date.now() - WEEK, progress);
+    sample.changeSince();
+    const second = await this.scan(Date.now, progress);
+    for (const { command, args = [], out } of TOUR) {
+      progress(`Writing ${out}`);
+      await this.config.runCommand(command, [...args, '--out', join(dir, out), '--quiet']);
+      if (process.exitCode) throw new OpsError(`The demo could not write ${out}`);
+    }
+    return [first, second];
+  }
+
+  /** As the scan command does, but by a clock that can be set back. */
+  private async scan(clock: () => number, progress: Progress): Promise<ScanResult> {
+    const { tableSummariser } = await import('../findings/summary.ts');
+    const { connectHdfs } = await import('../hdfs/connect.ts');
+    const { metastoreSource } = await import('../hdfs/metastore-source.ts');
+    const { openMetastore } = await import('../hms/metastore.ts');
+    const { scanCluster } = await import('../scan/scan.ts');
+    const settings = resolveSettings({}, process.env, await readConfigFile(process.env.IMPALA_OPS_CONFIG));
+    const { stateDir, impalaVersion } = settings;
+    const summarise = tableSummariser({ thresholds: thresholdsFrom(settings), impalaVersion });
+    const metastore = await openMetastore(await metastoreSource(settings));
+    const hdfs = await connectHdfs(settings, undefined, [FILESYSTEM]);
+    try {
+      return await scanCluster({ metastore, hdfs, stateDir, clock, summarise, progress });
+    } finally {
+      await Promise.all([hdfs.close(), metastore.close()]);
+    }
+  }
+
+  private async describe(dir: string, scans: ScanResult[], env: Record<string, string> | undefined): Promise<string> {
+    const report = await readFile(join(dir, TEXT_REPORT), 'utf8');
+    const near = (name: string): string => {
+      const path = relative('', join(dir, name));
+      return path === '' || path.startsWith('..') ? join(dir, name) : path;
+    };
+    return renderTemplate('demo/summary.txt', {
+      // The title, the totals and the worst tables.
+      opening: report.split('\n\n').slice(0, 3).join('\n\n'),
+      program: this.config.bin,
+      dir: near(''),
+      state: shellWord(near(STATE)),
+      newPlan: shellWord(near('repartition')),
+      tour: TOUR,
+      scans,
+      exports: env && Object.entries(env).map(([name, value]) => `export ${name}=${shellWord(value)}`),
+    });
+  }
+}

@@ -1,0 +1,58 @@
+import { once } from 'node:events';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { RULES } from '../../src/findings/rules/index.ts';
+import { cli, startCli, tempDir } from '../helpers/cli.ts';
+import { impalaSyntaxErrors } from '../helpers/impala-grammar.ts';
+
+const cwd = tempDir();
+const dir = join(cwd, 'impala-ops-demo');
+const read = (...path: string[]) => readFileSync(join(dir, ...path), 'utf8');
+
+test("the demo fires every rule and plans for it, whatever the user's own settings", async () => {
+  writeFileSync(join(cwd, 'impala-ops.yaml'), 'not: [valid');
+  const env = {
+    IMPALA_OPS_STATE_DIR: join(cwd, 'own'),
+    IMPALA_OPS_SMALL_FILE: 'bad',
+    HADOOP_CONF_DIR: join(cwd, 'none'),
+  };
+  const { code, stdout, stderr } = await cli(['demo'], { cwd, env });
+  expect([code, stderr]).toEqual([0, expect.not.stringMatching(/warning|error/i)]);
+  expect(stdout).toMatch(/medium_data\.tv_data +19,376.*Try next/s);
+  expect(readdirSync(cwd).sort()).toEqual(['impala-ops-demo', 'impala-ops.yaml']);
+
+  for (const { id } of RULES) expect(read('report.txt')).toContain(`\n${id}: `);
+  expect(read('report.html')).toContain('weblog.clicks');
+  for (const file of ['profile.txt', 'audit.txt']) expect(read(file)).toContain('weblog.clicks');
+  expect(JSON.parse(read('roles', 'roles.json')).coordinators).not.toEqual([]);
+  for (const kind of ['compact', 'refresh', 'stats']) {
+    const { steps } = JSON.parse(read(kind, 'plan.json'));
+    expect(steps).not.toEqual([]);
+    if (kind !== 'compact') for (const { script } of steps) expect(impalaSyntaxErrors(read(kind, script))).toEqual([]);
+  }
+});
+
+test('it runs again in the same folder, and with --serve takes other commands until it is stopped', async () => {
+  writeFileSync(join(dir, 'notes.txt'), 'mine');
+  const { child, done } = startCli(['demo', '--serve', '--json'], { cwd });
+  try {
+    const { env } = JSON.parse((await once(child.stdout, 'data'))[0]);
+    const scan = (await cli(['scan', '--json'], { env })).json();
+    expect(scan).toMatchObject({ complete: true, errors: [] });
+    expect(scan.namenodeCalls).toBeLessThan(scan.partitions / 50);
+  } finally {
+    child.kill('SIGINT');
+  }
+  expect([(await done).code, read('notes.txt')]).toEqual([0, 'mine']);
+});
+
+test('it leaves alone a folder that it did not write', async () => {
+  const own = tempDir();
+  mkdirSync(join(own, 'state'));
+  expect(await cli(['demo', '--out', own])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('did not write'),
+  });
+  expect(readdirSync(own)).toEqual(['state']);
+});
