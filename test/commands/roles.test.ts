@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { cli, tempDir } from '../helpers/cli.ts';
+import { startCluster } from '../helpers/cluster.ts';
 import { nodeName, saved, serve } from '../roles/fixtures.ts';
 import { debugPages } from '../roles/pages.ts';
 
@@ -37,6 +38,21 @@ describe('roles render', () => {
     expect(JSON.parse(readFileSync(join(out, 'roles.json'), 'utf8'))).toEqual(first);
     const second = (await render(hostsFile(150, (number) => (number > 133 ? 1 : 40)))).json();
     expect(second.coordinators).toEqual(first.coordinators);
+  });
+
+  it('sizes the heaps and the traffic from a scan', async () => {
+    const cluster = await startCluster();
+    onTestFinished(() => cluster.close());
+    cluster.addTable('db.t', { keys: { p: 'int' } });
+    cluster.addPartition('db.t', 'p=1', [10, 20]);
+    expect((await cluster.cli('scan')).code).toBe(0);
+    const roles = (await cluster.cli('roles', 'render', '--hosts', DEMO_HOSTS, '--out', tempDir(), '--json')).json();
+    const catalog = 2048 + 2 * (500 + 150);
+    expect(roles.catalogTrafficEstimate).toMatchObject({
+      before: { wholeCatalog: 24 * catalog },
+      after: { wholeCatalog: 2 * catalog },
+    });
+    expect([roles.groups[0].stages[0].heap, roles.catalogd.stages[0].heap]).toEqual([4 * 2 ** 30, 4 * 2 ** 30]);
   });
 
   it("exits with 2, and leaves the site's own haproxy.cfg alone", async () => {
