@@ -245,6 +245,9 @@ export function namenodeContract(start: () => Promise<Server> | Server) {
     expect(await fs.acl(at('d/moved'))).toEqual([]);
     await fs.setAcl(at('d'), ['user::rwx', 'group::---', 'other::---']);
     expect(await fs.acl(at('d'))).toEqual(defaults);
+    await fs.setPermission(at('d/sub'), '770');
+    await fs.removeAcl(at('d/sub'));
+    expect([await fs.acl(at('d/sub')), (await status('d/sub')).permission]).toEqual([[], '750']);
   });
 
   test('xattrs are kept, and a storage policy is inherited', async () => {
@@ -254,6 +257,8 @@ export function namenodeContract(start: () => Promise<Server> | Server) {
     expect(await fs.xattrs(root)).toEqual({ 'user.note': '0xabcd' });
     await fs.setStoragePolicy(root, 5);
     expect([(await fs.list(root))?.[0]?.storagePolicy, (await fs.status(root))?.storagePolicy]).toEqual([5, 5]);
+    await fs.setStoragePolicy(root, 0);
+    expect((await status('d')).storagePolicy).toBe(0);
   });
 
   test('an open file shows as open, and its writer follows a rename', async () => {

@@ -79,6 +79,13 @@ export function replaceAcl(inode: Inode, entries: readonly string[]): void {
   store(inode, withMask(access), withMask(defaults));
 }
 
+/** REMOVEACL: the group's own bits take the place of the mask in the mode. */
+export function removeAcl(inode: Inode): void {
+  const access = accessGrants(inode);
+  access.delete(MASK);
+  store(inode, access, new Map());
+}
+
 /** Gives a new inode its parent's default ACL, cut down to the mode that it was created with. */
 export function inheritAcl(inode: Inode, parent: Inode): void {
   const defaults = grantsOf(parent.acl, DEFAULT);

@@ -1,5 +1,5 @@
 import { baseName, isWithin, joinPath, parentOf } from '../../model/location.ts';
-import { EXECUTE, READ, replaceAcl, WRITE } from './acl.ts';
+import { EXECUTE, READ, removeAcl, replaceAcl, WRITE } from './acl.ts';
 import type { Call, Operation } from './call.ts';
 import { Refusal } from './inode.ts';
 import type { Attributes } from './namespace.ts';
@@ -111,6 +111,7 @@ const PUTS: Readonly<Record<string, Operation>> = {
     call.caller.owned(call.path).mode = Number.parseInt(required(call, 'permission'), 8);
   },
   SETACL: (call) => replaceAcl(call.caller.owned(call.path), required(call, 'aclspec').split(',')),
+  REMOVEACL: ({ caller, path }) => removeAcl(caller.owned(path)),
   SETTIMES: ({ caller, path, parameters }) => {
     const inode = caller.get(path, WRITE);
     const time = Number(parameters.modificationtime ?? -1);
@@ -128,15 +129,17 @@ const PUTS: Readonly<Record<string, Operation>> = {
     if (id === undefined) throw new Refusal('HadoopIllegalArgumentException', 'Cannot find that storage policy');
     call.caller.get(call.path, WRITE).storagePolicy = id;
   },
-  SETECPOLICY: (call) => {
-    call.caller.get(call.path, WRITE).ecPolicy = required(call, 'ecpolicy');
-  },
   SETXATTR: setXattr,
 };
 
 /** The operations that change the namespace, by HTTP method. */
 export const WRITES: Readonly<Record<string, Readonly<Record<string, Operation>>>> = {
   PUT: PUTS,
-  POST: { APPEND: ({ caller, namespace, path, body }) => namespace.append(caller.get(path, WRITE).path, body) },
+  POST: {
+    UNSETSTORAGEPOLICY: ({ caller, path }) => {
+      caller.get(path, WRITE).storagePolicy = 0;
+    },
+    APPEND: ({ caller, namespace, path, body }) => namespace.append(caller.get(path, WRITE).path, body),
+  },
   DELETE: { DELETE: remove },
 };
