@@ -1,5 +1,6 @@
 import type { TableSummary } from '../model/history.ts';
 import type { Table } from '../model/table.ts';
+import type { Thresholds } from '../model/thresholds.ts';
 import { RULES } from './rules/index.ts';
 import { type RuleOptions, Subject } from './subject.ts';
 
@@ -15,13 +16,31 @@ export function summaryOf(subject: Subject, rules: readonly string[]): TableSumm
     bytes: table.totals.bytes,
     smallFiles: census.smallFiles,
     rules,
-    basis: [...Object.values(thresholds), ...Object.values(options.impalaVersion ?? {})].join(),
+    basis: basisOf(thresholds, options),
   };
 }
 
-/** What a scan keeps of each table, so that a later report can tell what is new, fixed and growing. */
-export function tableSummariser(options: RuleOptions): (table: Table) => TableSummary {
-  return (table) => {
+function basisOf(thresholds: Thresholds, { impalaVersion }: RuleOptions): string {
+  return [...Object.values(thresholds), ...Object.values(impalaVersion ?? {})].join();
+}
+
+/** Unfinished files become abandoned by age alone. No other finding comes without a change to the table. */
+function canAge(table: Table): boolean {
+  return (
+    table.unfinished !== undefined ||
+    table.partitions.some(({ listing }) => 'unfinished' in listing && listing.unfinished)
+  );
+}
+
+/**
+ * What a scan keeps of each table, so that a later report can tell what is new, fixed and growing.
+ * `unchanged` is the last summary of a table that is exactly as it was then, which spares the rules.
+ */
+export function tableSummariser(options: RuleOptions): (table: Table, unchanged?: TableSummary) => TableSummary {
+  return (table, unchanged) => {
+    if (unchanged && unchanged.basis === basisOf(options.thresholds(unchanged.table), options) && !canAge(table)) {
+      return { ...unchanged, scannedAt: table.scannedAt };
+    }
     const subject = new Subject(table, options);
     const broken = RULES.filter((rule) => rule.fires?.(subject) ?? rule.check(subject)).map(({ id }) => id);
     return summaryOf(subject, broken);

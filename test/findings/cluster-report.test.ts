@@ -79,6 +79,16 @@ test('the number of series does not grow with the cluster', async () => {
   expect([await series(60), await series(600)]).toEqual([179, 179]);
 });
 
+test('the summary of an unchanged table is kept, unless the thresholds differ or its leftovers can age', () => {
+  const summarise = tableSummariser(options);
+  const plain = make('t', 1, [GB]);
+  const last = { ...summarise(plain), scannedAt: 0, rules: ['kept'] };
+  const littered = { ...plain, unfinished: { files: 1, bytes: 1, newest: 0, examples: ['a.tmp'] } };
+  expect(summarise(plain, last)).toEqual({ ...last, scannedAt: NOW });
+  expect(summarise(plain, { ...last, basis: 'other' }).rules).toEqual([]);
+  expect(summarise(littered, last).rules).toEqual(['abandoned-files']);
+});
+
 describe('a trend', () => {
   const before = [
     make('fixed', 1, small(50)),
@@ -129,7 +139,10 @@ describe('a trend', () => {
       fixedFindings: [],
       notCompared: 1,
     });
-    const stricter = history({ ...thresholds, minFiles: 2 });
+    const stricter = [
+      ...history({ ...thresholds, minFiles: 2 }),
+      scan(0, [make('a', 1, small(4)), make('a2', 1, small(9))]),
+    ];
     expect(await json([make('a', 1, small(4)), make('a2', 1, small(9))], { history: stricter }, DAY)).toMatchObject({
       fixedFindings: [],
       notCompared: 2,

@@ -229,7 +229,8 @@ describe('incremental-stats-limit', () => {
       severity: 'critical',
       command: expect.stringContaining('plan stats'),
     });
-    expect([find(wide(5242)), find(wide(5243))?.severity]).toEqual([undefined, 'critical']);
+    expect([find(wide(5242)), find(wide(5243))?.severity]).toEqual([undefined, 'warning']);
+    expect(find(wide(5243))?.remedy).toContain('set --impala-version');
   });
 
   test('is not told again as stale statistics', () => {

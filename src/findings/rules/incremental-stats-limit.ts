@@ -7,19 +7,21 @@ export const incrementalStatsLimit: Rule = {
   consequence: 'Impala refuses COMPUTE INCREMENTAL STATS past inc_stats_size_limit_bytes, so a job that runs it fails.',
   check(subject) {
     const { table } = subject;
-    const { size, existing, due } = subject.statistics;
+    const { size, existing, due, skips } = subject.statistics;
     // A table with plain statistics has taken the other way already.
     if (!size.exceeded || existing === 'plain') return undefined;
     const columns = table.storage.columns.length + table.keys.length;
     const { partitions } = table.totals;
-    const advice =
-      'Use plain COMPUTE STATS for it, after DROP STATS if it has incremental ones, or give it fewer partitions.';
-    return {
-      severity: existing === 'incremental' ? 'critical' : 'info',
-      message: `Incremental statistics for ${plural(columns, 'column')} in ${plural(partitions, 'partition')} come to ${formatBytes(size.estimate)}, past the limit of ${formatBytes(size.limit)}.`,
-      ...(due.length > 0
+    const advice = 'Give it plain statistics in place of incremental ones, or fewer partitions.';
+    const remedy =
+      due.length > 0
         ? { advice: `${advice} Plan the plain statistics:`, command: statsCommand(subject) }
-        : { advice }),
+        : { advice: `${advice} "plan stats" leaves it, since ${skips[0]?.reason ?? 'nothing is due'}.` };
+    const failing = due.length > 0 ? 'critical' : 'warning';
+    return {
+      severity: existing === 'incremental' ? failing : 'info',
+      message: `Incremental statistics for ${plural(columns, 'column')} in ${plural(partitions, 'partition')} come to ${formatBytes(size.estimate)}, past the limit of ${formatBytes(size.limit)}.`,
+      ...remedy,
       size: size.estimate,
       evidence: { columns, partitions, estimateBytes: size.estimate, limitBytes: size.limit, existing },
     };
