@@ -1,5 +1,5 @@
-import { canonicalName } from '../model/key-value.ts';
-import { isWithin, parseLocation } from '../model/location.ts';
+import { canonicalName, respelled } from '../model/key-value.ts';
+import { baseName, isWithin, parseLocation } from '../model/location.ts';
 import { partitionName, partitionValues, unescapePathName } from '../model/partition-name.ts';
 import type { Change, ChangeKind, Table } from '../model/table.ts';
 
@@ -38,7 +38,8 @@ export interface NewDirectory {
 /** Gives the reason, if there is one, why a directory must not be registered as a partition. */
 export function registrationRefusals(table: Table): (directory: NewDirectory) => string | undefined {
   const { keys, kind, partitions, changes } = table;
-  const registered = new Map(partitions.map((partition) => [canonicalName(keys, partition.name), partition]));
+  const registered = respelled(keys, partitions);
+  for (const partition of partitions) registered.set(partition.name, partition);
   const dropped = new Set(
     changes.filter((change) => change.kind === 'partition-dropped').map(({ partition }) => partition),
   );
@@ -62,7 +63,10 @@ export function registrationRefusals(table: Table): (directory: NewDirectory) =>
 /** What a write at this path means for a table that holds it. */
 export function changesAt(table: Table, written: string): { changes: TableChange[]; directories: NewDirectory[] } {
   const { path } = parseLocation(written);
-  const holders = table.partitions.filter(({ location }) => location && isWithin(path, parseLocation(location).path));
+  // The first test only spares the parsing of nearly every location.
+  const holders = table.partitions.filter(
+    ({ location }) => location && path.includes(baseName(location)) && isWithin(path, parseLocation(location).path),
+  );
   if (holders.length > 0) {
     return { changes: holders.map(({ name }) => ({ kind: 'files', partition: name })), directories: [] };
   }

@@ -38,6 +38,29 @@ export function canonicalName(keys: readonly Column[], partition: string): strin
   return values && partitionName(names, values);
 }
 
+/** Spellings that are surely canonical, if they are values at all. */
+const USUAL: Readonly<Partial<Record<KeyFamily, string>>> = {
+  integer: '(?:0|-?[1-9]\\d*)',
+  date: '\\d{4}-\\d\\d-\\d\\d',
+};
+
+/** The partitions that the metastore spells otherwise than Impala does, by Impala's name for them. */
+export function respelled<P extends { readonly name: string }>(
+  keys: readonly Column[],
+  partitions: readonly P[],
+): Map<string, P> {
+  // Nearly every name is usual, and one match is far cheaper than rebuilding it.
+  const usual = new RegExp(
+    `^${keys.map(({ type }) => `[a-z\\d_]+=${USUAL[keyFamily(type)] ?? '[\\w .-]+'}`).join('/')}$`,
+  );
+  const found = new Map<string, P>();
+  for (const partition of partitions) {
+    const name = usual.test(partition.name) ? undefined : canonicalName(keys, partition.name);
+    if (name !== undefined && name !== partition.name) found.set(name, partition);
+  }
+  return found;
+}
+
 /**
  * Whether text can stand between Impala's quotes with no escape. Partition specs and locations take a literal's text
  * without unescaping it, and impala-shell replaces `${…}` inside literals too.

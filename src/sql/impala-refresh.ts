@@ -1,5 +1,5 @@
 import { type ImpalaVersion, isAtLeast } from '../model/impala-version.ts';
-import { canonicalName, keyFamily } from '../model/key-value.ts';
+import { respelled } from '../model/key-value.ts';
 import type { Settlement } from '../model/ledger.ts';
 import type { Column, TableKind, TableName } from '../model/table.ts';
 import { batches } from '../support/collections.ts';
@@ -38,24 +38,13 @@ export function invalidateTable(table: TableName, partitions: readonly string[] 
   return { sql: `INVALIDATE METADATA ${impalaTable(table)}`, partitions, settles: { kind: 'invalidated' } };
 }
 
-/** The names that Impala would give to the partitions that the metastore spells otherwise. */
-function respelled({ keys, partitions = [] }: RefreshableTable): Set<string | undefined> {
-  const names = new Set<string | undefined>();
-  if (keys.every(({ type }) => keyFamily(type) === 'string')) return names;
-  for (const { name } of partitions) {
-    const canonical = canonicalName(keys, name);
-    if (canonical !== name) names.add(canonical);
-  }
-  return names;
-}
-
 /** Why these partitions cannot be refreshed by name, if so. */
 function reasonToWiden(table: RefreshableTable, names: readonly string[], limit: number): string | undefined {
   if (['acid', 'insert-only', 'iceberg'].includes(table.kind ?? 'plain')) {
     return `Impala refreshes ${table.kind} tables only as a whole`;
   }
   if (names.length > limit) return `more than ${limit} partitions changed`;
-  const twins = respelled(table);
+  const twins = respelled(table.keys, table.partitions ?? []);
   const unsafe = names.find((name) => twins.has(name) || !partitionSpec(table.keys, name));
   return unsafe && `Impala cannot safely name the partition ${unsafe}`;
 }

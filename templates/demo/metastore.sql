@@ -15,7 +15,6 @@ CREATE TABLE "TAB_COL_STATS" (part_of int, "CS_ID" bigint, "TBL_ID" bigint, "COL
 CREATE TABLE "PARTITIONS" (
   part_of int, "PART_ID" bigint PRIMARY KEY, "TBL_ID" bigint, "SD_ID" bigint, "PART_NAME" text, "CREATE_TIME" bigint
 );
-CREATE TABLE "PARTITION_KEY_VALS" (part_of int, "PART_ID" bigint, "PART_KEY_VAL" text, "INTEGER_IDX" bigint);
 CREATE TABLE "PARTITION_PARAMS" (
   part_of int, "PART_ID" bigint, "PARAM_KEY" text, "PARAM_VALUE" text, PRIMARY KEY ("PART_ID", "PARAM_KEY")
 );

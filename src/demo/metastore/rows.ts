@@ -1,4 +1,3 @@
-import { DEFAULT_PARTITION, partitionValues } from '../../model/partition-name.ts';
 import { DEFAULT_CATALOG } from '../../model/table.ts';
 import { type Catalog, type CatalogTable, FORMATS, type StorageSpec } from './catalog.ts';
 
@@ -12,7 +11,6 @@ export const ROW_TABLES = [
   'PARTITION_KEYS',
   'TAB_COL_STATS',
   'PARTITIONS',
-  'PARTITION_KEY_VALS',
   'PARTITION_PARAMS',
   'SDS',
   'SERDES',
@@ -36,7 +34,7 @@ export class RowWriter {
   private lines = new Map<RowTable, string[]>();
   private partOf = 0;
   private lastId = 0;
-  private readonly descriptorIds = new Map<string, number>();
+  private readonly descriptorIds = new Map<unknown, number>();
 
   /** The rows of the databases and tables with these ids. */
   rowsOf(catalog: Catalog, ids: ReadonlySet<number>): Map<RowTable, string[]> {
@@ -75,16 +73,13 @@ export class RowWriter {
     for (const partition of table.partitions.values()) {
       this.add('PARTITIONS', partition.id, id, this.addStorage(partition), partition.name, CREATED + id);
       this.addPairs('PARTITION_PARAMS', partition.id, partition.parameters);
-      for (const [index, value] of partitionValues(partition.name).entries()) {
-        this.add('PARTITION_KEY_VALS', partition.id, value ?? DEFAULT_PARTITION, index);
-      }
     }
   }
 
   private addStorage({ location, format, serdeParameters, columns, buckets }: StorageSpec): number {
     const { inputFormat, outputFormat, serde } = typeof format === 'string' ? FORMATS[format] : format;
     const columnsId = this.shared(columns, (id) => this.addColumns('COLUMNS_V2', id, columns));
-    const serdeId = this.shared([serde, serdeParameters], (id) => {
+    const serdeId = this.shared(JSON.stringify([serde, serdeParameters]), (id) => {
       this.add('SERDES', id, serde);
       this.addPairs('SERDE_PARAMS', id, serdeParameters);
     });
@@ -94,9 +89,8 @@ export class RowWriter {
     return id;
   }
 
-  /** Equal descriptors within a table are written once. */
-  private shared(descriptor: unknown, write: (id: number) => void): number {
-    const key = JSON.stringify(descriptor);
+  /** What a table's partitions share is written once. */
+  private shared(key: unknown, write: (id: number) => void): number {
     const known = this.descriptorIds.get(key);
     if (known !== undefined) return known;
     this.descriptorIds.set(key, ++this.lastId);
