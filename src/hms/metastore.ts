@@ -14,7 +14,7 @@ export interface DatabaseRow {
 }
 
 export async function openMetastore(source: MetastoreSource, options: DatabaseOptions = {}): Promise<Metastore> {
-  const database = await Database.connect(parseAddress(source), options);
+  const database = await Database.connect(parseAddress(source), { timeout: source.timeout, ...options });
   try {
     return new Metastore(database, await detectSchema(database));
   } catch (error) {

@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { constants, gunzip, gzip } from 'node:zlib';
+import { constants, gunzipSync, gzip } from 'node:zlib';
+import { codeOf } from '../model/errors.ts';
 import { KB } from '../support/units.ts';
-import { DamageError, namesIn, readIfPresent, writeWhole } from './files.ts';
+import { DamageError, namesIn, writeWhole } from './files.ts';
 
 const NAME_LENGTH = 24;
 const SUFFIX = '.json.gz';
@@ -15,16 +17,17 @@ const BUFFER_SIZE = 256 * KB;
 export class Chunks {
   constructor(private readonly dir: string) {}
 
+  /** It blocks, because handing so little work to a thread costs more than the work. */
   async read<T>(name: string): Promise<T> {
     const file = join(this.dir, name + SUFFIX);
-    const packed = await readIfPresent(file);
-    const bytes = packed && (await promisify(gunzip)(packed, { chunkSize: BUFFER_SIZE }).catch(() => undefined));
-    if (!bytes?.length) {
-      throw new DamageError(
-        `${file} is ${packed ? 'damaged' : 'missing'}; run "impala-ops scan" to mend the inventory`,
-      );
+    try {
+      return JSON.parse(gunzipSync(readFileSync(file), { chunkSize: BUFFER_SIZE }).toString());
+    } catch (error) {
+      const code = codeOf(error);
+      if (code !== undefined && code !== 'ENOENT' && !code.startsWith('Z_')) throw error;
+      const state = code === 'ENOENT' ? 'missing' : 'damaged';
+      throw new DamageError(`${file} is ${state}; run "impala-ops scan" to mend the inventory`);
     }
-    return JSON.parse(bytes.toString());
   }
 
   /** Gives the chunk's name. One of `intact`, which are known to be stored, is not written again. */

@@ -36,10 +36,6 @@ function unlessAbsent(error: unknown): undefined {
   throw error;
 }
 
-export function readIfPresent(file: string): Promise<Buffer | undefined> {
-  return readFile(file).catch(unlessAbsent);
-}
-
 export async function namesIn(dir: string): Promise<string[]> {
   return (await readdir(dir).catch(unlessAbsent)) ?? [];
 }
@@ -59,7 +55,7 @@ export async function writeWhole(file: string, content: string | Uint8Array): Pr
 
 /** A JSON document of this format version. `remedy` says what to do if it is damaged. */
 export async function readVersioned<T>(file: string, remedy: string): Promise<T | undefined> {
-  const bytes = await readIfPresent(file);
+  const bytes = await readFile(file).catch(unlessAbsent);
   if (!bytes) return undefined;
   let document: { version?: unknown } | null;
   try {

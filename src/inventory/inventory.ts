@@ -26,8 +26,6 @@ export type { DroppedTable, ScanError, TableEntry };
 
 /** A nightly scan has then been missed. */
 const OLD_AFTER = 2 * DAY;
-/** Small tables are read this far ahead, so that their files are fetched and unpacked while one is in use. */
-const READ_AHEAD = { tables: 8, partitions: 20_000 };
 
 export async function openInventory(stateDir: string): Promise<Inventory> {
   const inventory = await findInventory(stateDir);
@@ -45,6 +43,7 @@ export async function findInventory(stateDir: string): Promise<Inventory | undef
 /** What the last scans found, with the ledger folded in. It takes no lock, and a scan may run meanwhile. */
 export class Inventory {
   readonly cluster: Cluster;
+  readonly home: string | undefined;
   readonly scannedAt: number;
   /** Sorted by qualified name. */
   readonly entries: readonly TableEntry[];
@@ -67,6 +66,7 @@ export class Inventory {
     this.pending = groupBy(unfolded, ({ table }) => table);
     this.chunks = new Chunks(layoutOf(stateDir).chunks);
     this.cluster = manifest.cluster;
+    this.home = manifest.home;
     this.scannedAt = manifest.scannedAt;
     this.entries = manifest.tables;
     this.byName = new Map(manifest.tables.map((entry) => [qualifiedName(entry), entry]));
@@ -107,19 +107,8 @@ export class Inventory {
 
   /** In the order of `entries`. Memory follows the largest table. */
   async *tables(filter: TableFilter = () => true): AsyncIterable<Table> {
-    const waiting = this.entries.filter((entry) => filter(qualifiedName(entry))).reverse();
-    const started: { size: number; table: Promise<Table | undefined> }[] = [];
-    while (waiting.length + started.length > 0) {
-      for (let next = waiting.at(-1); next && started.length < READ_AHEAD.tables; next = waiting.at(-1)) {
-        const size = next.totals.partitions;
-        if (started.length > 0 && started.reduce((all, one) => all + one.size, size) > READ_AHEAD.partitions) break;
-        const table = this.table(qualifiedName(next));
-        // Its failure is thrown when its turn comes.
-        table.catch(() => {});
-        started.push({ size, table });
-        waiting.pop();
-      }
-      const table = await started.shift()?.table;
+    for (const name of this.byName.keys()) {
+      const table = filter(name) && (await this.table(name));
       if (table) yield table;
     }
   }

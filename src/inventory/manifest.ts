@@ -26,6 +26,7 @@ export interface TableEntry extends TableName {
   readonly totals: Totals;
   readonly scannedAt: number;
   readonly hasChanges: boolean;
+  readonly hasUnregistered: boolean;
   readonly summary?: TableSummary;
   /** What could not be read of it. */
   readonly error?: string;
@@ -54,6 +55,8 @@ export interface Shortfall {
 export interface Manifest {
   readonly version: number;
   readonly cluster: Cluster;
+  /** The scanning account's HDFS home, where plans put their work by default. */
+  readonly home: string | undefined;
   /** When the latest scan began, whichever tables it took. */
   readonly scannedAt: number;
   /** Sorted by qualified name. */

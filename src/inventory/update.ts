@@ -1,7 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UsageError } from '../model/errors.ts';
-import { qualifiedName } from '../model/table.ts';
+import type { TableSummary } from '../model/history.ts';
+import { qualifiedName, type Table } from '../model/table.ts';
 import { compareText } from '../support/collections.ts';
 import { type ConfirmLock, type LockOptions, withLock } from '../support/lock.ts';
 import { Chunks } from './chunks.ts';
@@ -13,12 +14,15 @@ import { type Cluster, chunksOf, type Manifest, type TableEntry } from './manife
 import type { StoredTable } from './stored.ts';
 
 /** What a scan knows of a table that is not in the table itself. */
-export type EntryFacts = Pick<TableEntry, 'id' | 'areas' | 'summary' | 'error' | 'counted'>;
+export type EntryFacts = Pick<TableEntry, 'id' | 'areas' | 'error' | 'counted'>;
+
+/** `unchanged` is the table's last summary, given when the table is just as it was then. */
+export type Summarise = (table: Table, unchanged?: TableSummary) => TableSummary | undefined;
 
 /** Runs `work` as the only writer. Readers see none of it until `commit`. */
 export function updateInventory<T>(
   stateDir: string,
-  lock: LockOptions,
+  { summarise, ...lock }: LockOptions & { readonly summarise: Summarise },
   work: (update: Update) => Promise<T>,
 ): Promise<T> {
   const layout = layoutOf(stateDir);
@@ -26,7 +30,7 @@ export function updateInventory<T>(
     const clearScratch = (): Promise<void> => rm(layout.scratch, { recursive: true, force: true });
     await clearScratch();
     try {
-      return await work(new Update(stateDir, await findInventory(stateDir), confirm));
+      return await work(new Update(stateDir, await findInventory(stateDir), confirm, summarise));
     } finally {
       await clearScratch();
     }
@@ -46,6 +50,7 @@ export class Update {
     private readonly stateDir: string,
     readonly previous: Inventory | undefined,
     private readonly confirmLock: ConfirmLock,
+    private readonly summarise: Summarise,
   ) {
     this.layout = layoutOf(stateDir);
     this.chunks = new Chunks(this.layout.chunks);
@@ -76,19 +81,22 @@ export class Update {
     }
   }
 
-  async save(table: StoredTable, { id, areas, summary, error, counted }: EntryFacts): Promise<void> {
+  async save(table: StoredTable, { id, areas, error, counted }: EntryFacts): Promise<void> {
     const { catalog, db, name, kind, owner, location, totals, scannedAt } = table;
     const qualified = qualifiedName(table);
-    const intact = this.damaged.delete(qualified) ? [] : (this.entries.get(qualified)?.chunks ?? []);
-    const chunks = await writeTable(this.chunks, table, intact);
-    const hasChanges = table.changes.length > 0;
-    const facts = { id, areas, summary, error, counted, hasChanges, chunks };
-    this.entries.set(qualified, { catalog, db, name, kind, owner, location, totals, scannedAt, ...facts });
+    const last = this.damaged.delete(qualified) ? undefined : this.entries.get(qualified);
+    const chunks = await writeTable(this.chunks, table, last?.chunks ?? []);
+    this.entries.set(qualified, {
+      ...{ catalog, db, name, id, kind, owner, location, areas, totals, counted, scannedAt, error, chunks },
+      hasChanges: table.changes.length > 0,
+      hasUnregistered: table.unregistered.length > 0,
+      summary: this.summarise(table, `${chunks}` === `${last?.chunks}` ? last?.summary : undefined),
+    });
     this.saved.add(qualified);
   }
 
   async commit(
-    state: Pick<Manifest, 'cluster' | 'scannedAt' | 'dropped' | 'baseline' | 'shortfall'>,
+    state: Pick<Manifest, 'cluster' | 'home' | 'scannedAt' | 'dropped' | 'baseline' | 'shortfall'>,
   ): Promise<Inventory> {
     await this.foldIntoUnsaved();
     const tables = [...this.entries].sort(([a], [b]) => compareText(a, b)).map(([, entry]) => entry);

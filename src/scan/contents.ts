@@ -69,7 +69,7 @@ function logAbove(directory: Directory): string | undefined {
 function gather(root: Directory, enters: (directory: Directory) => boolean = () => true): Gathered {
   const gathered: Gathered = { folders: [], failures: [] };
   const add = (directory: Directory, path: string): void => {
-    if (directory.state === 'unread') gathered.failures.push(directory.reason);
+    if (directory.failure) gathered.failures.push(directory.failure.message);
     if (directory.state !== 'read' || !directory.listing) return;
     gathered.folders.push({ path, listing: directory.listing });
     directory.children?.forEach((child) => {

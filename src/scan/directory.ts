@@ -1,3 +1,4 @@
+import type { OpsError } from '../model/errors.ts';
 import type { FileStatus, Listing, ReadListing } from '../model/listing.ts';
 
 /** What a directory's parent says of it. */
@@ -28,7 +29,7 @@ export class Directory {
   partial = false;
   writerLog: string | undefined = undefined;
   /** Why it is unread. */
-  reason = '';
+  failure: OpsError | undefined = undefined;
 
   constructor(
     readonly parent: Directory | undefined,
@@ -54,6 +55,11 @@ export class Directory {
     this.children ??= new Map();
     this.children.set(name, child);
     return child;
+  }
+
+  fail(failure: OpsError): void {
+    this.state = 'unread';
+    this.failure = failure;
   }
 
   /** Plans the directory at the path that starts at index `from` of `text`. */

@@ -13,9 +13,6 @@ import { type Earlier, stampedListing } from './earlier.ts';
  */
 const OWN_FOR_EACH_STRANGER = 4;
 
-/** Some Hadoop releases decode these twice, and then do not find the path. */
-const MISREAD_IN_PATHS = /[%+;]/;
-
 export interface Exploration {
   /** Calls that one table may have in hand. */
   readonly concurrency: number;
@@ -60,7 +57,7 @@ export class Explorer {
       await forEachConcurrently(level, concurrency, async (directory) => {
         if (await this.list(directory, next)) return;
         if (directory.sighting) vanished.push(directory);
-        else await this.confirmMissing(directory);
+        else directory.state = 'missing';
       });
       const families = [...groupBy(vanished, ({ parent }) => parent).values()];
       await forEachConcurrently(families, concurrency, (siblings) => this.lookAgain(siblings, next));
@@ -78,7 +75,7 @@ export class Explorer {
     if (!children) return false;
     this.options.onDirectory(false);
     if (children instanceof OpsError) {
-      markUnread(directory, children.message);
+      directory.fail(children);
       return true;
     }
     const subdirectories = children.filter(({ type }) => type === 'DIRECTORY');
@@ -138,35 +135,11 @@ export class Explorer {
     const present = new Map(children instanceof OpsError ? [] : children?.map((child) => [child.pathSuffix, child]));
     await forEachConcurrently(siblings, this.options.concurrency, async (directory) => {
       directory.sighting = present.get(directory.name);
-      if (children instanceof OpsError) markUnread(directory, children.message);
+      if (children instanceof OpsError) directory.fail(children);
       else if (!directory.sighting) directory.state = 'missing';
-      else if (!(await this.list(directory, next))) markMisread(directory);
+      else if (!(await this.list(directory, next))) {
+        directory.fail(new OpsError(`${directory.path} is in its parent's listing, but is not found; scan again`));
+      }
     });
   }
-
-  private async confirmMissing(directory: Directory): Promise<void> {
-    directory.state = 'missing';
-    let odd: Directory | undefined;
-    for (let step: Directory | undefined = directory; step; step = step.parent) {
-      if (MISREAD_IN_PATHS.test(step.name)) odd = step;
-    }
-    const { parent, name, path } = odd ?? {};
-    // A parent that this scan has listed has had its say already.
-    if (!parent || !path || parent.state === 'read') return;
-    if (odd !== directory && (await this.attempt(() => this.filesystem.status(path)))) return;
-    const children = await this.attempt(() => this.filesystem.list(parent.path));
-    if (Array.isArray(children) && children.some(({ pathSuffix }) => pathSuffix === name)) markMisread(directory);
-  }
-}
-
-function markUnread(directory: Directory, reason: string): void {
-  directory.state = 'unread';
-  directory.reason = reason;
-}
-
-function markMisread(directory: Directory): void {
-  const cause = MISREAD_IN_PATHS.test(directory.path)
-    ? 'some Hadoop releases and gateways misread %, + and ; in a path'
-    : 'it may be being replaced, so scan again';
-  markUnread(directory, `${directory.path} is in its parent's listing, but is not found; ${cause}`);
 }

@@ -1,8 +1,9 @@
+import { type Filesystem, RemoteError } from '../hdfs/filesystem.ts';
 import type { TableRow } from '../hms/tables.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import type { DroppedTable, ScanError, Shortfall, TableEntry } from '../inventory/manifest.ts';
 import { addTotals } from '../inventory/totals.ts';
-import { type Update, updateInventory } from '../inventory/update.ts';
+import { type Summarise, type Update, updateInventory } from '../inventory/update.ts';
 import { UsageError } from '../model/errors.ts';
 import { DEFAULT_CATALOG, qualifiedName, type TableName } from '../model/table.ts';
 import type { TableFilter } from '../support/table-pattern.ts';
@@ -18,7 +19,6 @@ const DEFAULTS = {
   concurrency: 64,
   signal: new AbortController().signal,
   clock: Date.now,
-  summarise: () => undefined,
   progress: () => {},
   warn: () => {},
 };
@@ -32,6 +32,8 @@ export interface ScanOptions extends Partial<ScannerOptions> {
   /** Left out: its short-lived helper tables point at the directories of others. */
   readonly workDb?: string;
   readonly lockWait?: number;
+  /** What the history keeps of each table. */
+  readonly summarise?: Summarise;
 }
 
 /** The figures are those of the tables that were selected. */
@@ -51,8 +53,8 @@ export interface ScanResult {
 /** Brings the inventory up to date. If it throws, the last inventory is as it was. */
 export function scanCluster(given: ScanOptions): Promise<ScanResult> {
   const options = { ...DEFAULTS, ...given };
-  const { stateDir, lockWait = 0, signal } = options;
-  return updateInventory(stateDir, { wait: lockWait, signal }, (update) => scanInto(update, options));
+  const { stateDir, lockWait = 0, signal, summarise = () => undefined } = options;
+  return updateInventory(stateDir, { wait: lockWait, signal, summarise }, (update) => scanInto(update, options));
 }
 
 async function scanInto(update: Update, options: ScanOptions & ScannerOptions): Promise<ScanResult> {
@@ -62,8 +64,7 @@ async function scanInto(update: Update, options: ScanOptions & ScannerOptions): 
   const cluster = { metastore: metastore.identity, filesystem: hdfs.primary.uri };
   update.requireCluster(cluster);
   const isWork = ({ catalog, db }: TableName): boolean => catalog === DEFAULT_CATALOG && db === options.workDb;
-  // A NameNode that does not answer at all fails the scan, and does not turn every table into an unread one.
-  const [listed] = await Promise.all([metastore.tables(), hdfs.primary.status('/')]);
+  const [listed, home] = await Promise.all([metastore.tables(), homeOf(hdfs.primary)]);
   const all = listed.filter((row) => !isWork(row));
   const selected = all.filter((row) => filter(qualifiedName(row)));
   const present = new Set(all.map(qualifiedName));
@@ -78,9 +79,6 @@ async function scanInto(update: Update, options: ScanOptions & ScannerOptions): 
   await scanner.run();
   const { scanned, outage, directories } = scanner;
   if (outage && scanned.size === 0) throw outage;
-  if (options.fsimage && directories.recalled === 0 && directories.listed > selected.length) {
-    options.warn('No directory was taken from an fsimage; if one was read, it is very old or of another namespace');
-  }
 
   const { previous } = update;
   const stillDropped = (table: DroppedTable): boolean =>
@@ -89,6 +87,7 @@ async function scanInto(update: Update, options: ScanOptions & ScannerOptions): 
   options.signal.throwIfAborted();
   const inventory = await update.commit({
     cluster,
+    home,
     scannedAt,
     dropped: [...(previous?.dropped.filter(stillDropped) ?? []), ...droppedNow].slice(-MAX_DROPPED_TABLES),
     baseline: (previous?.manifest.baseline ?? [...present]).filter(unscanned),
@@ -100,6 +99,14 @@ async function scanInto(update: Update, options: ScanOptions & ScannerOptions): 
     directoriesListed: directories.listed,
     directoriesUnchanged: directories.recalled,
   };
+}
+
+/** As the first call, it also makes a NameNode that does not answer fail the scan, before any table is marked unread. */
+function homeOf(filesystem: Filesystem): Promise<string | undefined> {
+  return filesystem.home().catch((error: unknown) => {
+    if (error instanceof RemoteError) return undefined;
+    throw error;
+  });
 }
 
 function droppedAt({ catalog, db, name }: TableEntry, seenAt: number): DroppedTable {

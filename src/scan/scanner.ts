@@ -5,8 +5,7 @@ import { MetastoreLostError } from '../hms/database.ts';
 import type { Metastore } from '../hms/metastore.ts';
 import type { TableRow } from '../hms/tables.ts';
 import type { Update } from '../inventory/update.ts';
-import type { TableSummary } from '../model/history.ts';
-import { qualifiedName, type Table } from '../model/table.ts';
+import { qualifiedName } from '../model/table.ts';
 import { forEachConcurrently } from '../support/pool.ts';
 import { formatCount, plural } from '../support/units.ts';
 import { Definitions } from './definitions.ts';
@@ -30,7 +29,6 @@ export interface ScannerOptions {
   readonly concurrency: number;
   readonly signal: AbortSignal;
   readonly clock: () => number;
-  readonly summarise: (table: Table) => TableSummary | undefined;
   readonly progress: (status: string) => void;
   readonly warn: (line: string) => void;
 }
@@ -65,6 +63,10 @@ export class Scanner {
       this.image?.close();
     }
     this.signal.throwIfAborted();
+    const { listed, recalled } = this.directories;
+    if (this.image && recalled === 0 && listed > this.rows.length) {
+      this.options.warn('The fsimage matches no directory, so all were listed; it is old, or of another namespace');
+    }
     await this.markOverlaps();
   }
 
@@ -109,7 +111,7 @@ export class Scanner {
     const [definition, past] = await Promise.all([this.definitions.take(index), this.pastOf(row)]);
     const context = { ...this.options, signal: this.signal, image: this.image, onDirectory: this.onDirectory };
     const { table, ...facts } = await scanTable(definition, past, context);
-    await this.update.save(table, { ...facts, id: row.id, summary: this.options.summarise(table) });
+    await this.update.save(table, { ...facts, id: row.id });
     this.scanned.add(qualifiedName(row));
     this.report();
   }
@@ -126,8 +128,8 @@ export class Scanner {
   }
 
   private async markOverlaps(): Promise<void> {
-    const { update, options } = this;
-    const overlaps = new Overlaps(options.hdfs);
+    const { update } = this;
+    const overlaps = new Overlaps(this.options.hdfs);
     const contested = contestedTables(update.entries);
     for (const name of contested) {
       const table = await update.load(name);
@@ -138,7 +140,7 @@ export class Scanner {
       const [stored, entry] = [await update.load(name), update.entries.get(name)];
       if (!stored || !entry) continue;
       const { table, counted } = overlaps.mark(stored);
-      if (counted || entry.counted) await update.save(table, { ...entry, counted, summary: options.summarise(table) });
+      if (counted || entry.counted) await update.save(table, { ...entry, counted });
     }
   }
 

@@ -1,4 +1,4 @@
-import type { Filesystem, Hdfs } from '../hdfs/filesystem.ts';
+import { type Filesystem, type Hdfs, RemoteError } from '../hdfs/filesystem.ts';
 import type { ImageNamespace } from '../hdfs/fsimage/index.ts';
 import type { StoredTable } from '../inventory/stored.ts';
 import { OpsError } from '../model/errors.ts';
@@ -145,6 +145,8 @@ function leftOver(locations: readonly Directory[]): Directory[] {
     if (nearest?.state === 'unseen') continue;
     const stillAbsent = location.before?.state === 'missing' && nearest?.state === 'read' && nearest.files === 0;
     if (nearest?.state === 'missing' || stillAbsent) location.state = 'missing';
+    // A refusal may concern that directory alone. A server that kept failing would only fail for each of these too.
+    else if (nearest?.failure && !(nearest.failure instanceof RemoteError)) location.fail(nearest.failure);
     else starts.push(location);
   }
   const undecided = starts.length === 0 && locations.some(({ state }) => state === 'unseen');
