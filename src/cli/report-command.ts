@@ -20,8 +20,8 @@ interface ReportFlags {
 export abstract class ReportCommand<Self extends typeof Command> extends BaseCommand<Self> {
   static reportFlags = {
     format: valueFlag(choice(FORMAT_NAMES), {
-      summary: `One of ${FORMAT_NAMES.join(', ')} (default: by the extension of --out, or else text)`,
-      placeholder: 'FORMAT',
+      summary: 'Output format (default: by the extension of --out, or else text)',
+      placeholder: FORMAT_NAMES.join('|'),
     }),
     out: valueFlag(localPath, { summary: 'Write to this file, replacing it in one step', placeholder: 'FILE' }),
     top: valueFlag(count, {
@@ -29,8 +29,8 @@ export abstract class ReportCommand<Self extends typeof Command> extends BaseCom
       placeholder: 'N',
     }),
     'fail-on': valueFlag(choice(SEVERITIES), {
-      summary: `Exit with 3 if a finding is this severe or worse: ${SEVERITIES.join(', ')}`,
-      placeholder: 'SEVERITY',
+      summary: 'Exit with 3 if a finding is this severe or worse',
+      placeholder: SEVERITIES.join('|'),
     }),
   };
 

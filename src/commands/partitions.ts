@@ -34,12 +34,12 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 4 a location of the table could not
     format: ReportCommand.reportFlags.format,
     out: ReportCommand.reportFlags.out,
     only: valueFlag(choice(PARTITION_KINDS), {
-      summary: `Only those that are ${PARTITION_KINDS.join(', ')}`,
-      placeholder: 'KIND',
+      summary: 'Only partitions of this kind; "small" ones have --min-files small files',
+      placeholder: PARTITION_KINDS.join('|'),
     }),
     sort: valueFlag(choice(PARTITION_ORDERS), {
-      summary: `By ${PARTITION_ORDERS.join(', ')}; the largest first (default: name)`,
-      placeholder: 'KEY',
+      summary: 'The order; counts and sizes go from the largest down (default: name)',
+      placeholder: PARTITION_ORDERS.join('|'),
     }),
     top: valueFlag(count, { summary: 'Only the first so many', placeholder: 'N' }),
     ...settingFlags('smallFile', 'minFiles'),

@@ -10,6 +10,8 @@ import { type Census, takeCensus } from './census.ts';
 export interface RuleOptions {
   readonly thresholds: ThresholdsFor;
   readonly impalaVersion?: ImpalaVersion;
+  /** `--older-than`: `plan compact` leaves what was written more recently. */
+  readonly olderThan?: number;
   /** The flags that a remedy's command, such as `plan compact`, needs in order to see what the report saw. */
   readonly sharedFlags?: (command: string) => readonly string[];
 }

@@ -1,136 +1,16 @@
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { assessCompaction } from '../../src/assess/compaction.ts';
-import { examine } from '../../src/findings/examine.ts';
 import { RULES } from '../../src/findings/rules/index.ts';
-import type { RuleOptions } from '../../src/findings/subject.ts';
-import { tableSummariser } from '../../src/findings/summary.ts';
-import type { Partition, Table } from '../../src/model/table.ts';
+import type { Partition } from '../../src/model/table.ts';
 import { DEFAULT_STATS_BUDGET } from '../../src/plan/stats.ts';
-import { formatDay } from '../../src/support/dates.ts';
-import { matchesAny } from '../../src/support/table-pattern.ts';
-import { DAY, GB, KB, MB } from '../../src/support/units.ts';
+import { DAY, GB, MB } from '../../src/support/units.ts';
 import { listing, NOW, PARQUET, partition, TEXT, THRESHOLDS, table } from '../helpers/tables.ts';
-import { hostileText } from '../report/sample.ts';
 
-const files = (count: number, length = KB) => new Array<number>(count).fill(length);
-const days = (count: number, lengths: number[], more: Partial<Partition> = {}) =>
-  Array.from({ length: count }, (_, day) => partition(`ds=${formatDay(day * DAY)}`, lengths, more));
-const writtenBy = (writer: Parameters<typeof listing>[1], lengths = files(20)) =>
-  partition('ds=1', [], { listing: listing(lengths, writer) });
-const INCREMENTAL = { stats: { rows: 10, computed: 'incremental', computedRows: 10 } } as const;
-const ANALYSED = { columnsWithStats: ['id', 'note'] };
-
-/** Gives one rule's finding, and checks on the way that a scan's summary has the same rules as the report. */
-function finder(rule: string) {
-  return (subject: Table, more: Partial<RuleOptions> = {}) => {
-    const options = { thresholds: () => THRESHOLDS, ...more };
-    const { findings, rules } = examine(subject, options);
-    expect(tableSummariser(options)(subject).rules).toEqual(rules);
-    return findings.find(({ finding }) => finding.rule === rule)?.finding;
-  };
-}
+import { ANALYSED, days, files, finder, INCREMENTAL, writtenBy } from './subjects.ts';
 
 test('the rules are the documented ones', () => {
   const headings = readFileSync('docs/rules.md', 'utf8').match(/(?<=^## )[a-z-]+$/gm);
   expect(RULES.map(({ id }) => id)).toEqual(headings);
-});
-
-describe('small-files', () => {
-  const find = finder('small-files');
-
-  test('is one finding for the table, with the plan that merges them', () => {
-    expect(find(table([...days(3, files(10)), partition('ds=x', [GB])]))).toMatchObject({
-      severity: 'warning',
-      table: 'sales.orders',
-      message: '3 of 4 partitions hold 30 files under 32 MB. All 30 KB there would fit in 3 files.',
-      command: 'impala-ops plan compact --table sales.orders --out compact-sales.orders',
-      evidence: { partitions: 3, smallFiles: 30, filesAfter: 3, owner: 'etl' },
-    });
-    expect(find(table(days(1, files(10_001))))?.severity).toBe('critical');
-  });
-
-  test.each([
-    ['hive', 'hive.merge.tezfiles=true'],
-    ['spark', 'advisoryPartitionSizeInBytes=268435456'],
-    ['impala', '+SHUFFLE'],
-    ['flume', 'hdfs.rollCount=0'],
-  ] as const)('names the setting that stops %s', (writer, setting) => {
-    expect(find(table([writtenBy({ writer })]))?.remedy).toContain(setting);
-  });
-
-  test('says when the plan would wait for recent files', () => {
-    expect(find(table([writtenBy({ newest: NOW - DAY })]))?.remedy).toContain('--older-than');
-    expect(find(table([writtenBy({})]))?.remedy).not.toContain('--older-than');
-  });
-
-  test.each([
-    ['iceberg', 'OPTIMIZE TABLE `sales`.`orders`;'],
-    ['acid', "ALTER TABLE `sales`.`orders` PARTITION (`ds`='1') COMPACT 'major';"],
-    ['delta', 'OPTIMIZE `sales`.`orders`;'],
-  ] as const)('leaves a table of kind %s to its own compaction', (kind, command) => {
-    expect(find(table([writtenBy({})], { kind }))?.command).toBe(command);
-  });
-
-  test('writes no statement for a value that needs escaping', () => {
-    const found = find(table([partition('ds=o%27x', files(9))], { kind: 'acid' }));
-    expect([found?.command, found?.remedy]).toEqual([undefined, expect.stringContaining("COMPACT 'major'")]);
-  });
-
-  test('offers only the setting where the writer pins the file names', () => {
-    const found = find(table([writtenBy({ writer: 'kafka-connect' })]));
-    expect(found).toMatchObject({ severity: 'info', remedy: expect.stringContaining('flush.size') });
-    expect(found?.remedy).not.toContain('plan compact');
-  });
-
-  test.each([
-    ['one small file in each partition', table(days(50, files(1)))],
-    ['fewer than --min-files', table(days(1, files(4)))],
-    ['files of exactly the small size', table(days(1, files(9, 32 * MB)))],
-    [
-      'nine files in five buckets',
-      table([writtenBy({ writer: 'hive' }, files(9))], { storage: { ...PARQUET, buckets: 5 } }),
-    ],
-    ['an unread location', table([partition('ds=1', [], { listing: { state: 'unread', reason: 'denied' } })])],
-  ])('is quiet about %s', (_, subject) => expect(find(subject)).toBeUndefined());
-
-  test('names "plan compact" exactly when that has something to do, with the same figures', () => {
-    const lengths = fc.array(fc.constantFrom(0, KB, 31 * MB, 32 * MB, GB), { maxLength: 12 });
-    const extras = fc.record({
-      writer: fc.constantFrom('hive', 'kafka-connect', 'unknown'),
-      nestedFiles: fc.constantFrom(0, 0, 1),
-    });
-    fc.assert(
-      fc.property(
-        fc.array(fc.tuple(lengths, extras), { maxLength: 4 }),
-        fc.constantFrom('plain', 'acid'),
-        (all, kind) => {
-          const subject = table(
-            all.map(([some, more], index) => partition(`k=${index}`, [], { listing: listing(some, more) })),
-            { kind },
-          );
-          const { candidates } = assessCompaction(subject, { thresholds: THRESHOLDS });
-          const found = find(subject);
-          expect(found?.command?.includes('plan compact') ? found.evidence.partitions : 0).toBe(candidates.length);
-        },
-      ),
-    );
-  });
-
-  test('its command gives any name back to a shell, as a pattern for that table alone', () => {
-    const names = fc.sample(hostileText, 200).map((name) => name.replace(/[\0/\n\r\u2028]/g, '_'));
-    const commands = names.map((name) => find(table(days(1, files(9)), { name }))?.command);
-    const script = commands.map((command) => command?.replace('impala-ops', 'pattern')).join('\n');
-    const patterns = execFileSync('sh', ['-c', `pattern() { printf '%s\\0' "$4"; }\n${script}`], {
-      encoding: 'utf8',
-    }).split('\0');
-    for (const [index, name] of names.entries()) {
-      const matches = matchesAny([patterns[index]!]);
-      expect([name, matches(`sales.${name}`), matches('sales.orders')]).toEqual([name, true, false]);
-    }
-  });
 });
 
 describe('too-many-partitions', () => {

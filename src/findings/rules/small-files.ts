@@ -3,7 +3,7 @@ import { bytesOf, type ReadListing, smallFilesOf, type Writer } from '../../mode
 import { nativeCompaction } from '../../model/native-compaction.ts';
 import type { Partition } from '../../model/table.ts';
 import { groupBy, sum } from '../../support/collections.ts';
-import { DAY, formatBytes, plural } from '../../support/units.ts';
+import { formatBytes, formatDuration, plural } from '../../support/units.ts';
 import { partitionsCommand, planCommand } from '../commands.ts';
 import { nativeStatement } from '../native-statement.ts';
 import { type Diagnosis, examples, type Rule, someOf } from '../rule.ts';
@@ -12,8 +12,6 @@ import { namesWriter, writerAdvice } from '../writers.ts';
 
 /** The files that a merge would remove, from which the finding is critical. */
 const CRITICAL_EXCESS = 10_000;
-/** The default of `plan compact --older-than`. */
-const QUIET_PERIOD = 7 * DAY;
 
 interface Crowded {
   readonly partition: Partition;
@@ -38,11 +36,12 @@ export const smallFiles: Rule = {
 
 function compactable(subject: Subject, crowded: readonly Crowded[]): Diagnosis {
   const { writer, ...diagnosis } = describe(subject, crowded);
-  const quietBefore = subject.table.scannedAt - QUIET_PERIOD;
+  const { olderThan = 0 } = subject.options;
+  const quietBefore = subject.table.scannedAt - olderThan;
   const recent = sum(crowded, ({ partition, listing }) =>
     Number(Math.max(listing.newest, partition.changedAt ?? 0) > quietBefore),
   );
-  const wait = `The plan leaves what was written in the last 7 days (${plural(recent, 'partition')}) unless --older-than is shorter. `;
+  const wait = `The plan leaves what was written in the last ${formatDuration(olderThan)} (${plural(recent, 'partition')}) unless --older-than is shorter. `;
   return {
     ...diagnosis,
     advice: `${writerAdvice(writer, subject.thresholds.targetSize)} ${recent > 0 ? wait : ''}Merge the files:`,
