@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { KB, MB } from '../../src/support/units.ts';
+import { DAY, KB, MB } from '../../src/support/units.ts';
 import { cli, tempDir } from '../helpers/cli.ts';
 import { type Cluster, hooks, refuse, startCluster } from '../helpers/cluster.ts';
 
@@ -58,6 +58,15 @@ describe.concurrent('report', () => {
       stdout: '',
       stderr: '',
     });
+  });
+
+  test('warns of an old inventory, even with --quiet', async () => {
+    const state = tempDir();
+    cpSync(cluster.stateDir, state, { recursive: true });
+    const file = join(state, 'inventory/manifest.json');
+    writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), scannedAt: Date.now() - 9 * DAY }));
+    const result = await cli(['report', '--quiet', '--table', 'empty', '--state-dir', state]);
+    expect(result).toMatchObject({ code: 0, stdout: '', stderr: expect.stringContaining('9 days old') });
   });
 
   test('accepted findings keep cron quiet', async () => {
