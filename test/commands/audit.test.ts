@@ -31,6 +31,6 @@ test('no literal or comment is printed unless it is asked for', async () => {
 test('a bad line marks the result incomplete', async () => {
   const { code, stdout, stderr } = await cli(['audit', saved(`${INSERTS}{"179876`), '--format', 'markdown']);
   expect(code).toBe(4);
-  expect(stderr).toContain('skipped 1 record that could not be read, the first at line 11');
+  expect(stderr).toContain('skipped 1 record that could not be read; the first: line 11');
   expect(stdout).toContain('Incomplete');
 });

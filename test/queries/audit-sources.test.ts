@@ -63,11 +63,7 @@ test.each(
 });
 
 test.each([
-  [
-    'date',
-    CSV.replaceAll('2027-01-01', '01/02/2027'),
-    /row 2, where start_time_utc .* could be 2027-02-01 or 2027-01-02/,
-  ],
+  ['date', CSV.replaceAll('2027-01-01', '01/02/2027'), /row 2, start_time_utc .* could be 2027-02-01 or 2027-01-02/],
   ['number', queryLogCsv(STATEMENTS.slice(0, 2), ';').replaceAll('500.000', '500,000'), /total_time_ms is "500,000"/],
   ['header', 'query_id,db_user\n1,ann\n', /has no column sql/],
 ])('a CSV export with a doubtful %s is refused, with the cause', async (_, content, message) => {
@@ -79,7 +75,7 @@ test('bad lines are counted and skipped, even the first', async () => {
     `"user":"cut"}}\n${LOG}\n{"1798761600000":{"user":"no sql"}}\n{"1798761600000":{"sql_st`,
   );
   expect(totalsOf(report)).toMatchObject({ statements: 15, skipped: 3 });
-  expect(report).toMatchObject({ complete: false, warnings: [expect.stringContaining('the first at line 1')] });
+  expect(report).toMatchObject({ complete: false, warnings: [expect.stringContaining('the first: line 1 ')] });
 });
 
 test('a gzip file that is cut gives its start', async () => {

@@ -186,9 +186,7 @@ describe('bad input', () => {
   test('a bad line of a profile log is counted and skipped', async () => {
     const { queries, warnings } = await profiled(`${asArchive(TREE)}1 a:b AAAA\nnonsense\n${asArchive(TREE)}`);
     expect(queries).toHaveLength(2);
-    expect(warnings).toEqual([
-      expect.stringContaining('skipped 2 records that could not be read, the first at line 2'),
-    ]);
+    expect(warnings).toEqual([expect.stringContaining('skipped 2 records that could not be read; the first: line 2')]);
   });
 
   test.each([

@@ -37,9 +37,9 @@ export class Input {
     this.gaps.add(what);
   }
 
-  /** Counts a record that cannot be read, such as `line 7`. */
-  skip(where: string): void {
-    if (this.skipped++ === 0) this.firstSkipped = where;
+  /** Counts a record that cannot be read, with its place and its fault. */
+  skip(why: string): void {
+    if (this.skipped++ === 0) this.firstSkipped = why;
   }
 
   get complete(): boolean {
@@ -47,13 +47,14 @@ export class Input {
   }
 
   warnings(): string[] {
-    const skips = `skipped ${plural(this.skipped, 'record')} that could not be read, the first at ${this.firstSkipped}`;
+    const skips = `skipped ${plural(this.skipped, 'record')} that could not be read; the first: ${this.firstSkipped}`;
     return [...this.notes, ...this.gaps, ...(this.skipped > 0 ? [skips] : [])].map((what) => `${this.name}: ${what}`);
   }
 
+  /** With plain spaces for the non-breaking ones that a copy from a web page has. */
   async *chunks(): AsyncGenerator<string> {
     const decoder = new StringDecoder();
-    for await (const chunk of this.bytes) yield decoder.write(chunk);
+    for await (const chunk of this.bytes) yield decoder.write(chunk).replaceAll('\u00a0', ' ');
   }
 
   async text(): Promise<string> {

@@ -6,7 +6,7 @@ import { type Insert, isExchange, isJoin, isScan, newOperator, type Operator } f
 
 const PREAMBLE =
   /^(Explain String|Max Per-Host|Per-Host Resource [RE]|Estimated Per-Host|WARNING: The following|PLAN-ROOT SINK|WRITE TO |\w+ INTO KUDU|Operator[\s|]+#Hosts)/;
-const TABLE_LIST = /^[\w.]+\.\w+(, ?[\w.]+)*,?$/;
+const TABLE_LIST = /^\w+\.[\w., ]+$/;
 
 /** An operator tree, as EXPLAIN or ExecSummary draws it. */
 export class Plan {
@@ -82,7 +82,7 @@ export class Plan {
 }
 
 export function tablesIn(list = ''): string[] {
-  return list.match(/\w+\.\w+/g) ?? [];
+  return list.match(/\b\w+\.\w+/g) ?? [];
 }
 
 function inputsNeeded(operator: Operator): number {

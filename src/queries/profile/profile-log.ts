@@ -15,7 +15,7 @@ export async function* profileLog(
       if (time === '' || (id && payload && options.wanted?.(id) === false)) continue;
       const profile = payload && thriftProfile(payload, `line ${number} of ${input.name}`, options.summaryOnly);
       if (profile && !(profile.cut && options.summaryOnly)) yield { ...profile, archivedAt: Number(time) };
-      else input.skip(`line ${number}`);
+      else input.skip(`line ${number} is not a whole archived profile`);
     }
   }
 }

@@ -42,7 +42,7 @@ async function* jsonContents(input: Input): AsyncGenerator<RawProfile | Plan> {
     }
     const profile = isObject(value) && jsonProfile(value, cut);
     if (profile) yield profile;
-    else input.skip(`document ${count}`);
+    else input.skip(`document ${count} is not valid JSON of a profile`);
   }
 }
 

@@ -12,7 +12,7 @@ const RULE = /^\s*-{8,}$/;
 /** The lines that are not blank, as they were before a browser, a terminal or Windows had them. */
 export function linesOf(text: string): string[] {
   return text
-    .replace(/[\u00a0\ufeff]/g, ' ')
+    .replace(/^\ufeff/, '')
     .split(/\r\n?|\n/)
     .map((line) => line.trimEnd())
     .filter((line) => line !== '');

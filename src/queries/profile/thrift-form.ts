@@ -43,15 +43,39 @@ function inflated(bytes: Buffer, where: string): Buffer | undefined {
   }
 }
 
+/** The library allocates a buffer for every integer that it reads, which would be most of the time spent here. */
+class CompactProtocol extends thrift.TCompactProtocol {
+  /** Exact up to 2^53, which covers every counter that is used. */
+  readVarint32(): number {
+    let value = 0;
+    for (let weight = 1; weight <= 2 ** 63; weight *= 0x80) {
+      const byte = this.readByte();
+      value += (byte & 0x7f) * weight;
+      if ((byte & 0x80) === 0) return value;
+    }
+    throw new RangeError('An integer has more than ten bytes');
+  }
+
+  readLong(): number {
+    const zigzag = this.readVarint32();
+    return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
+  }
+
+  override skip(type: thrift.Thrift.Type, ...depth: []): void {
+    if (type === Type.I64) this.readVarint32();
+    else super.skip(type, ...depth);
+  }
+}
+
 /** What to do with each field id of a struct. */
 type Fields = Readonly<Record<number, () => unknown>>;
 
 /** The field ids are those of Impala's RuntimeProfile.thrift. */
 class TreeReader {
-  private readonly protocol: thrift.TCompactProtocol;
+  private readonly protocol: CompactProtocol;
 
   constructor(bytes: Buffer) {
-    this.protocol = new thrift.TCompactProtocol(new thrift.TFramedTransport(bytes));
+    this.protocol = new CompactProtocol(new thrift.TFramedTransport(bytes));
   }
 
   /** The nodes are the tree's first field. */
@@ -153,6 +177,6 @@ class TreeReader {
   }
 
   private long(): number {
-    return this.protocol.readI64().toNumber(true);
+    return this.protocol.readLong();
   }
 }

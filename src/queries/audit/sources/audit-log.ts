@@ -15,7 +15,7 @@ export async function readAuditLog(input: Input, sink: Sink): Promise<void> {
       const [wrapper, time] = WRAPPER.exec(line) ?? [];
       const statement = wrapper && statementOf(time, parseJson(line.slice(wrapper.length, line.lastIndexOf('}'))));
       if (statement) sink(statement);
-      else if (line.trim() !== '') input.skip(`line ${number}`);
+      else if (line.trim() !== '') input.skip(`line ${number} is not a whole audit event`);
     }
   }
 }
@@ -28,7 +28,7 @@ async function readReformatted(input: Input, sink: Sink): Promise<void> {
     const [entry] = isObject(value) && !cut ? Object.entries(value) : [];
     const statement = entry && statementOf(...entry);
     if (statement) sink(statement);
-    else input.skip(`record ${number}`);
+    else input.skip(`record ${number} is not a whole audit event`);
   }
 }
 

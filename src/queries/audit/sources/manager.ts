@@ -15,7 +15,7 @@ export async function readManagerQueries(input: Input, sink: Sink): Promise<void
     number++;
     const statement = isObject(value) && !cut && statementOf(value);
     if (statement) sink(statement);
-    else input.skip(`query ${number}`);
+    else input.skip(`query ${number} is not whole JSON with a statement`);
   }
 }
 

@@ -9,7 +9,7 @@ export async function readQueriesPage(input: Input, sink: Sink): Promise<void> {
   for await (const { value: page } of jsonValues(input, 0)) {
     number++;
     if (!isObject(page)) {
-      input.skip(`page ${number}`);
+      input.skip(`page ${number} is not valid JSON`);
       continue;
     }
     const [running, completed] = [objectsOf(page.in_flight_queries), objectsOf(page.completed_queries)];
@@ -18,14 +18,15 @@ export async function readQueriesPage(input: Input, sink: Sink): Promise<void> {
       const closedMs = index < running.length ? 0 : savedAt - (timeOf(query.end_time) ?? 0);
       const statement = statementOf(query, closedMs);
       if (statement) sink(statement);
-      else input.skip(`query ${index + 1} of page ${number}`);
+      else input.skip(`query ${index + 1} of page ${number} lacks its stmt, or times like 2027-01-31 23:59:00`);
     }
   }
 }
 
 /** The page's times have no zone. They are taken to be in this host's. */
 function timeOf(value: unknown): number | undefined {
-  return numberOf(Date.parse(textOf(value)?.replace(' ', 'T') ?? ''));
+  const text = textOf(value) ?? '';
+  return /^\d{4}-\d\d-\d\d/.test(text) ? numberOf(Date.parse(text.replace(' ', 'T'))) : undefined;
 }
 
 /** The page does not say when it was saved, but it was no earlier than this. */
@@ -37,7 +38,8 @@ function knownUntil(query: JsonObject): number {
 /** `waiting_time` runs from the client's last call until now, even for a query that was closed `closedMs` ago. */
 function statementOf(query: JsonObject, closedMs: number): Statement | undefined {
   const sql = textOf(query.stmt);
-  if (sql === undefined) return undefined;
+  const misdated = [query.start_time, query.end_time].some((time) => textOf(time) && timeOf(time) === undefined);
+  if (sql === undefined || misdated) return undefined;
   const totalMs = printedTime(textOf(query.duration));
   const waitingMs = (printedTime(textOf(query.waiting_time)) ?? 0) - closedMs;
   const waits = query.waiting === true && query.stmt_type === 'QUERY';

@@ -34,7 +34,7 @@ export async function readQueryLog(input: Input, sink: Sink): Promise<void> {
       sink(statementOf(cells));
     } catch (error) {
       if (!(error instanceof BadCell)) throw error;
-      input.skip(`row ${row}, where ${error.message}`);
+      input.skip(`in row ${row}, ${error.message}`);
     }
   }
 }
@@ -73,6 +73,8 @@ function cellOf(cells: Cells, column: Column): string | undefined {
 
 /** A spreadsheet may group the digits or use a decimal comma. `1,234` could be either, so it is refused. */
 function numberIn(cells: Cells, column: Column): number | undefined {
+  const plainNumber = Number(cells[column]);
+  if (Number.isFinite(plainNumber)) return plainNumber;
   const cell = cellOf(cells, column)?.replace(/[\s']/g, '');
   if (cell === undefined) return undefined;
   const grouped = /^[1-9]\d{0,2}(,\d{3})+\.\d+$|^[1-9]\d{0,2}(,\d{3}){2,}$/.test(cell);
