@@ -5,6 +5,9 @@ type Since = readonly [major: number, minor: number];
 
 const FOREIGN_KINDS: readonly TableKind[] = ['delta', 'symlink', 'index', 'storage-handler'];
 
+/** Impala has its own readers, so it takes only the SerDes whose files they match. */
+const KNOWN_SERDE = /\.(LazySimpleSerDe|AvroSerDe|ColumnarSerDe|OrcSerde|ParquetHiveSerDe|serde2\.JsonSerDe)$/;
+
 const KIND_SINCE: Readonly<Partial<Record<TableKind, Since>>> = {
   'insert-only': [3, 3],
   hudi: [3, 4],
@@ -24,8 +27,8 @@ function laterFeatures({ kind, keys, storage }: Table): [string, Since | undefin
   const isJson = storage.serde?.endsWith('JsonSerDe');
   return [
     [`${kind} tables`, KIND_SINCE[kind]],
-    ['ORC', storage.format === 'orc' ? [3, 1] : undefined],
-    ['JSON', isJson ? [4, 4] : undefined],
+    ['ORC', storage.format === 'orc' ? [3, 0] : undefined],
+    ['JSON', isJson ? [4, 3] : undefined],
     ['DATE keys', keys.some(({ type }) => /^date$/i.test(type)) ? [3, 3] : undefined],
   ];
 }
@@ -41,8 +44,7 @@ export function impalaRefusal(table: Table, version: ImpalaVersion | undefined):
   if (kind === 'spark-datasource' && /SequenceFile/.test(storage.inputFormat ?? '')) {
     return 'Spark stored it in a form that only Spark reads';
   }
-  const isOdd =
-    storage.format === 'unknown' || (storage.format === 'other-text' && !storage.serde?.endsWith('JsonSerDe'));
+  const isOdd = storage.format === 'unknown' || !KNOWN_SERDE.test(storage.serde ?? '');
   if (kind === 'plain' && isOdd) return `Impala does not read ${storage.serde ?? 'its file format'}`;
   // Without a version, a table is taken to be readable: leaving it out would hide its changes from Impala.
   if (!version) return undefined;

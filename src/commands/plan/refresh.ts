@@ -66,8 +66,11 @@ Exit codes: 0 done; 1 failed; 2 wrong usage; 4 the scan could not read all of th
 
   private planChanges(inventory: Inventory, includes: TableFilter): Promise<Draft> {
     const { since } = this.flags;
+    const touched = new Set(
+      inventory.entries.filter((entry) => entry.hasChanges || entry.hasUnregistered).map(qualifiedName),
+    );
     return planRefresh(
-      inventory.tables(includes),
+      inventory.tables((table) => touched.has(table) && includes(table)),
       inventory.dropped.filter((table) => includes(qualifiedName(table))),
       { impalaVersion: this.settings.impalaVersion, seenFrom: since === undefined ? undefined : Date.now() - since },
     );
