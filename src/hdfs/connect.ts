@@ -1,5 +1,6 @@
+import { setMaxListeners } from 'node:events';
 import { userInfo } from 'node:os';
-import { UsageError } from '../model/errors.ts';
+import { OpsError, UsageError } from '../model/errors.ts';
 import { sum } from '../support/collections.ts';
 import { SECOND } from '../support/units.ts';
 import { parseAddress } from './address.ts';
@@ -76,6 +77,8 @@ interface Surroundings {
 export class Cluster implements Hdfs {
   readonly primary: WebHdfs;
   readonly kerberos: Kerberos;
+  private readonly closing = new AbortController();
+  private readonly signal: AbortSignal;
   private readonly filesystems = new Map<string, WebHdfs>();
 
   constructor(
@@ -83,6 +86,9 @@ export class Cluster implements Hdfs {
     private readonly surroundings: Surroundings,
     defaultNamespace: string | undefined,
   ) {
+    this.signal = AbortSignal.any([this.closing.signal, surroundings.signal ?? []].flat());
+    // Each waiting call listens to it.
+    setMaxListeners(0, this.signal);
     this.kerberos = new Kerberos(settings.keytab, settings.principal);
     const given = settings.webhdfs ?? [];
     const addresses = given.length > 0 ? given : surroundings.topology.addresses(defaultNamespace ?? '');
@@ -112,13 +118,14 @@ export class Cluster implements Hdfs {
   }
 
   async close(): Promise<void> {
+    this.closing.abort(new OpsError('The connection to HDFS is closed'));
     for (const { service } of this.filesystems.values()) service.close();
     this.kerberos.close();
   }
 
   private open(namespace: string, addresses: readonly string[], primary: boolean): WebHdfs {
-    const { settings, kerberos } = this;
-    const { ca, signal } = this.surroundings;
+    const { settings, kerberos, signal } = this;
+    const { ca } = this.surroundings;
     const { proxyUser, caFile, concurrency = FALLBACKS.concurrency } = settings;
     const { hdfsTimeout: timeout = FALLBACKS.hdfsTimeout, failoverWait = FALLBACKS.failoverWait } = settings;
     const endpoints = addresses.map((address) => {
@@ -127,7 +134,7 @@ export class Cluster implements Hdfs {
       const user = named || settings.hdfsUser || process.env.HADOOP_USER_NAME || userInfo().username;
       return new Endpoint(url, { user, password, proxyUser, kerberos, caFile }, { concurrency, timeout, ca, signal });
     });
-    const pacer = new Pacer(concurrency, settings.maxRate);
+    const pacer = new Pacer(concurrency, settings.maxRate, signal);
     const service = new Nameservice(`hdfs://${namespace}`, endpoints, {
       pacer,
       failoverWait,

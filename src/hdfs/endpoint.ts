@@ -82,10 +82,11 @@ export class Endpoint {
     // A gateway's session cookie spares its directory server a password check for each call.
     const cookie = this.session.method === 'basic' && cookieFrom(reply.headers['set-cookie'] ?? []);
     if (cookie) this.session = { ...this.session, headers: { ...this.session.headers, cookie } };
-    // An observer can answer reads, with data that is behind.
-    if (peers && (await this.get('/isActive?')).status === HTTP.notActive) {
-      throw new Failure('declined', `${this.name} is not active`);
-    }
+    if (!peers) return;
+    // An observer can answer reads, with data that is behind. Servers without this page have no observers.
+    const { headers } = this.session;
+    const { status } = await this.transport.once({ method: 'GET', path: `${this.prefix}/isActive`, headers });
+    if (status === HTTP.notActive) throw new Failure('declined', `${this.name} is not active`);
   }
 
   async downloadImage(file: string): Promise<void> {

@@ -11,12 +11,14 @@ export interface NameserviceOptions {
   readonly failoverWait: number;
   /** Whether the run is pointless without it. If not, its loss fails only its own calls. */
   readonly essential: boolean;
-  readonly signal: AbortSignal | undefined;
+  readonly signal: AbortSignal;
 }
 
 /** How often a call is tried while its server answers other calls. */
 const MAX_TRIES = 6;
 const MAX_TIMEOUTS = 2;
+/** After this many calls in a row have used up their tries, the server counts as lost, whatever a probe says. */
+const MAX_HOPELESS_CALLS = 100;
 /** A server that has never answered is more likely a wrong address than a restart. */
 const FIRST_CONTACT_TRIES = 3;
 /** For this long after the wait for a server has run out, reads fail at once, so that a long queue of them ends. */
@@ -32,7 +34,7 @@ export class Nameservice {
   private search: Promise<Endpoint> | undefined;
   private everAnswered = false;
   private outage: { readonly error: OpsError; readonly until: number } | undefined;
-  private readonly closing = new AbortController();
+  private hopelessCalls = 0;
   private readonly signal: AbortSignal;
 
   constructor(
@@ -40,7 +42,7 @@ export class Nameservice {
     readonly endpoints: readonly Endpoint[],
     private readonly options: NameserviceOptions,
   ) {
-    this.signal = AbortSignal.any([this.closing.signal, options.signal ?? []].flat());
+    this.signal = options.signal;
     this.signal.addEventListener('abort', () => this.dropReads());
   }
 
@@ -59,7 +61,6 @@ export class Nameservice {
   }
 
   close(): void {
-    this.closing.abort(new OpsError(`The connection to ${this.uri} is closed`));
     for (const { transport } of this.endpoints) transport.close();
   }
 
@@ -78,7 +79,9 @@ export class Nameservice {
     const endpoint = this.active ?? (await this.serverFor(call));
     this.signal.throwIfAborted();
     try {
-      return await endpoint.call(call);
+      const answer = await endpoint.call(call);
+      this.hopelessCalls = 0;
+      return answer;
     } catch (error) {
       const doubtful = error instanceof Failure || error instanceof UnavailableError;
       if (doubtful && this.active === endpoint) this.active = undefined;
@@ -103,15 +106,17 @@ export class Nameservice {
       ...BACKOFF,
       shouldRetry,
     }).catch((error: unknown) => {
-      throw error instanceof Failure ? new OpsError(`${describe(call)} keeps failing: ${error.message}`) : error;
+      if (!(error instanceof Failure)) throw error;
+      if (++this.hopelessCalls < MAX_HOPELESS_CALLS)
+        throw new OpsError(`${describe(call)} keeps failing: ${error.message}`);
+      throw this.giveUp(new UnavailableError(`Every call to ${this.uri} fails: ${error.message}; check the NameNodes`));
     });
   }
 
   private async findServer(): Promise<Endpoint> {
     const deadline = Date.now() + this.options.failoverWait;
     const shouldRetry = ({ error, attemptNumber }: RetryContext): boolean =>
-      error instanceof Failure &&
-      (this.everAnswered ? Date.now() < deadline : error.kind !== 'silent' && attemptNumber < FIRST_CONTACT_TRIES);
+      error instanceof Failure && Date.now() < deadline && (this.everAnswered || attemptNumber < FIRST_CONTACT_TRIES);
     try {
       const found = await pRetry(() => this.probeAll(), { ...BACKOFF, shouldRetry, signal: this.signal });
       this.dropReads(found);
@@ -134,16 +139,16 @@ export class Nameservice {
     return Promise.any(probes).catch(({ errors }: AggregateError) => {
       const lasting = errors.find((error) => !(error instanceof Failure));
       if (lasting) throw lasting;
-      const kinds = (errors as Failure[]).map(({ kind }) => kind);
       // A standby's refusal proves the address right, and a failover may be under way.
-      if (kinds.includes('declined')) this.everAnswered = true;
-      throw new Failure(kinds.includes('silent') ? 'silent' : 'unreachable', errors.map(messageOf).join('; '));
+      if (errors.some(({ kind }: Failure) => kind === 'declined')) this.everAnswered = true;
+      throw new Failure('unreachable', errors.map(messageOf).join('; '));
     });
   }
 
   private giveUp(cause: UnavailableError): OpsError {
     const error = this.options.essential ? cause : new OpsError(cause.message);
     this.outage = { error, until: Date.now() + OUTAGE_MEMORY };
+    this.active = undefined;
     this.dropReads();
     return error;
   }

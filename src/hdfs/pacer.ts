@@ -25,6 +25,7 @@ export class Pacer {
   constructor(
     private readonly ceiling: number,
     private readonly maxRate: number | undefined,
+    private readonly signal?: AbortSignal,
   ) {
     this.limit = pLimit(ceiling);
   }
@@ -55,7 +56,8 @@ export class Pacer {
     const now = performance.now();
     const start = Math.max(this.nextStart, now - RATE_SLACK);
     this.nextStart = start + SECOND / rate;
-    if (start > now) await sleep(start - now);
+    // An abort only ends the wait: the call itself then fails with the reason.
+    if (start > now) await sleep(start - now, undefined, { signal: this.signal }).catch(() => {});
   }
 
   private observe(late: boolean): void {

@@ -5,12 +5,15 @@ import type { Site } from './site-files.ts';
 
 const DEFAULT_PORTS = { rpc: 8020, http: 9870, https: 9871 };
 
+type Mount = readonly [point: string, target: string];
+
 /** Where the site files say that each namespace is. A namespace's name is the authority of its URI. */
 export class Topology {
   /** The suffixes of each namespace's address keys, such as `.nameservice1.nn1`. */
   private readonly nodes = new Map<string, string[]>();
   /** The namespace behind each nameservice id and RPC address. */
   private readonly names = new Map<string, string>();
+  private readonly mountTables = new Map<string, Mount[]>();
   private readonly defaultFs: Location;
 
   constructor(private readonly site: Site) {
@@ -65,8 +68,6 @@ export class Topology {
     for (const alias of [name, ...rpcAddresses]) this.names.set(withPort(alias), name);
   }
 
-  private readonly mountTables = new Map<string, [point: string, target: string][]>();
-
   private mountOf({ authority, path }: Location): Location | undefined {
     const mounts = this.mountTables.get(authority) ?? this.readMounts(authority || 'default');
     this.mountTables.set(authority, mounts);
@@ -77,14 +78,15 @@ export class Topology {
   }
 
   /** Deepest first. */
-  private readMounts(table: string): [point: string, target: string][] {
+  private readMounts(table: string): Mount[] {
     const prefix = `fs.viewfs.mounttable.${table}.link`;
-    const links = this.site.namesFrom(`${prefix}./`).map((key) => [joinPath(key.slice(prefix.length + 1)), key]);
-    // A path that no plain link covers may belong to a kind of link that is not understood, not to the fallback.
-    const others = this.site.namesFrom(prefix).filter((key) => !key.startsWith(`${prefix}./`));
-    if (others.every((key) => /link(Fallback|MergeSlash)$/.test(key))) links.push(...others.map((key) => ['/', key]));
-    return links
-      .map(([point = '', key = '']): [string, string] => [point, this.site.get(key) ?? ''])
+    const keys = this.site.namesFrom(prefix);
+    const isPlain = (key: string): boolean => key.startsWith(`${prefix}./`);
+    // Beside a kind of link that is not understood, nobody can say which paths the fallback gets.
+    const understood = keys.every((key) => isPlain(key) || /link(Fallback|MergeSlash)$/.test(key));
+    return keys
+      .filter((key) => understood || isPlain(key))
+      .map((key): Mount => [isPlain(key) ? joinPath(key.slice(prefix.length + 1)) : '/', this.site.get(key) ?? ''])
       .sort(([a], [b]) => b.length - a.length);
   }
 }

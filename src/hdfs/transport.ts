@@ -31,7 +31,7 @@ export interface TransportOptions {
   /** PEM text. */
   readonly ca: string | undefined;
   /** Cuts reads short, and never a change. */
-  readonly signal: AbortSignal | undefined;
+  readonly signal: AbortSignal;
 }
 
 /** The NameNode works on one call for each connection, so this bounds the threads that a scan takes from it. */

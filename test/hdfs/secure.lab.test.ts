@@ -1,0 +1,185 @@
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { cli, startCli, tempDir } from '../helpers/cli.ts';
+import { ImageWriter } from '../lab/grow/image-writer.ts';
+import { RowFiles } from '../lab/grow/rows.ts';
+import { Warehouse } from '../lab/grow/warehouse.ts';
+import { Lab, run, SecureLab, type TableTruth, totalOf } from '../lab/index.ts';
+import { connect, folderOf, textBelow } from './helpers.ts';
+
+const DATABASE = 'hdfs_secure';
+const PASSWORD = 'database-s3cret';
+const WAIT = { timeout: 300_000, interval: 100 };
+
+const lab = new Lab();
+const secure = new SecureLab({ run: `${lab.run}-kerberos`, portBase: 22_200 });
+let truth: TableTruth[];
+let siteOnly: Record<string, string>;
+
+/** Gives the pair a grown namespace before it first starts, and the shared MariaDB the metastore that goes with it. */
+async function growSecureLab() {
+  const folders = ['name-a', 'name-b', 'edits'].map((name) => join(secure.run, name, 'current'));
+  for (const folder of folders) {
+    mkdirSync(folder, { recursive: true });
+    copyFileSync(join(lab.hdfs.imageFolder, 'VERSION'), join(folder, 'VERSION'));
+    writeFileSync(join(folder, 'seen_txid'), '0\n');
+  }
+  await lab.mariadb.createMetastore(DATABASE, '3.1');
+  let tables: TableTruth[] = [];
+  let load = '';
+  for (const folder of folders.slice(0, 2)) {
+    const [image, rows] = [new ImageWriter(join(folder, `fsimage_${'0'.repeat(19)}`)), new RowFiles(tempDir())];
+    tables = new Warehouse({ partitions: 21_000 }, secure.fsUri, image, rows).write();
+    await image.finish(lab.hdfs.identity());
+    load = rows.finish();
+  }
+  const account = `create or replace user ${DATABASE}@'127.0.0.1' identified by '${PASSWORD}';
+    grant select on ${DATABASE}.* to ${DATABASE}@'127.0.0.1';`;
+  await lab.sql(account + load, DATABASE);
+  return tables;
+}
+
+beforeAll(async () => {
+  await secure.reset();
+  truth = await growSecureLab();
+  await secure.up();
+  const hive = folderOf({
+    'hive-site.xml': {
+      'lab.port': String(lab.ports.mariadb),
+      'javax.jdo.option.ConnectionURL': `jdbc:mysql://127.0.0.1:\${lab.port}/${DATABASE}?useSSL=false&characterEncoding=UTF-8`,
+      'javax.jdo.option.ConnectionUserName': DATABASE,
+      'javax.jdo.option.ConnectionPassword': PASSWORD,
+    },
+  });
+  siteOnly = { ...secure.realm.env('ops'), HADOOP_CONF_DIR: secure.conf, HIVE_CONF_DIR: hive };
+});
+afterAll(() => secure.reset());
+afterEach(() => void vi.unstubAllEnvs());
+
+const noTicket = () => join(tempDir(), 'ticket');
+const smallTable = () => truth.toSorted((a, b) => a.partitions - b.partitions)[0]!.table;
+
+/** The listings that a NameNode has served. */
+async function listings(node: 'a' | 'b') {
+  const url = `${secure.url(node)}/jmx?qry=Hadoop:service=NameNode,name=NameNodeActivity`;
+  const answer = await run(['curl', '-s', '--noproxy', '*', '--negotiate', '-u', ':', url], {
+    env: secure.realm.env('hdfs'),
+  });
+  return JSON.parse(answer).beans[0].GetListingOps as number;
+}
+
+test('by the site files alone, a scan with failovers back and forth equals an undisturbed one', async () => {
+  const [calm, disturbed] = [tempDir(), tempDir()];
+  const undisturbed = await cli(['scan', '--json'], { env: siteOnly, cwd: calm });
+  expect([undisturbed.code, undisturbed.json()]).toMatchObject([0, { complete: true, ...totalOf(truth) }]);
+
+  const served = { a: await listings('a'), b: await listings('b') };
+  const scan = startCli(['scan', '--json', '--max-rate', '1500'], {
+    env: { ...siteOnly, TMPDIR: disturbed },
+    cwd: disturbed,
+  });
+  const comesTo = async (node: 'a' | 'b') => {
+    await vi.waitFor(async () => expect(await listings(node)).toBeGreaterThan(served[node]), WAIT);
+  };
+  await comesTo('b');
+  for (const [from, to] of [
+    ['b', 'a'],
+    ['a', 'b'],
+  ] as const) {
+    // However slowly the failover goes on this host, the scan must not end before it.
+    scan.child.kill('SIGSTOP');
+    await secure.failover(from, to).finally(async () => {
+      served[to] = await listings(to);
+      scan.child.kill('SIGCONT');
+    });
+    await comesTo(to);
+  }
+  const result = await scan.done;
+  expect([result.code, result.json()]).toMatchObject([0, { complete: true, ...totalOf(truth) }]);
+
+  const [before, after] = await Promise.all(
+    [calm, disturbed].map((cwd) => cli(['partitions', 'medium_data.tv_data', '--format', 'csv'], { cwd })),
+  );
+  expect(after!.stdout.split('\n').length).toBeGreaterThan(19_376);
+  expect(after!.stdout === before!.stdout).toBe(true);
+  expect(result.stdout + result.stderr + textBelow(disturbed)).not.toMatch(/s3cret|hadoop\.auth|t=kerberos/);
+});
+
+test('a missing or expired ticket gets one line that says what to run', async () => {
+  const expired = await secure.realm.kinit('ops', { ticket: noTicket(), lifetime: '1s' });
+  await vi.waitFor(() => expect(run(['klist', '-s', expired])).rejects.toThrow(), WAIT);
+  const scan = (ticket: string) => cli(['scan', '--quiet'], { env: { ...siteOnly, KRB5CCNAME: ticket } });
+  expect(await Promise.all([scan(noTicket()), scan(expired)])).toMatchObject([
+    { code: 1, stderr: 'Error: There is no Kerberos ticket; run "kinit", or pass --keytab\n' },
+    {
+      code: 1,
+      stderr: 'Error: The Kerberos ticket of ops@LAB.TEST has expired; run "kinit ops@LAB.TEST", or pass --keytab\n',
+    },
+  ]);
+});
+
+test('a keytab needs no ticket, leaves none, and gets the image from the standby for an administrator', async () => {
+  const env = { ...siteOnly, KRB5CCNAME: noTicket(), TMPDIR: tempDir() };
+  const scan = (...flags: string[]) =>
+    cli(
+      ['scan', '--json', '--table', smallTable(), '--fsimage', 'namenode', '--keytab', secure.realm.keytab, ...flags],
+      { env },
+    );
+  const [unnamed, ordinary, administrator] = await Promise.all([
+    scan(),
+    scan('--principal', 'ops'),
+    scan('--principal', 'hdfs/localhost'),
+  ]);
+  expect(unnamed).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/ops@LAB.TEST; choose one with --principal/),
+  });
+  expect(ordinary).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining(`${secure.url('a')} did not give the fsimage (HTTP 403)`),
+  });
+  expect([administrator.code, administrator.json().files]).toEqual([0, ordinary.json().files]);
+  expect(administrator.stderr).not.toContain('Warning');
+  expect(readdirSync(env.TMPDIR)).toEqual([]);
+});
+
+test.each(['keytab', 'cache'])('a short ticket from a %s outlives itself', async (source) => {
+  const config = join(tempDir(), 'krb5.conf');
+  const short = '[libdefaults]\nticket_lifetime=6s\nrenew_lifetime=1h';
+  writeFileSync(config, readFileSync(secure.realm.config, 'utf8').replace('[libdefaults]', short));
+  vi.stubEnv('KRB5_CONFIG', config);
+  vi.stubEnv('KRB5CCNAME', noTicket());
+  const { keytab } = secure.realm;
+  if (source === 'cache') {
+    for (const principal of ['ops', 'krbtgt/LAB.TEST']) {
+      const env = { KRB5_KDC_PROFILE: secure.realm.config };
+      await run(['/usr/sbin/kadmin.local', 'modprinc', '-maxrenewlife', '1h', principal], { env });
+    }
+    await run(['kinit', '-kt', keytab, 'ops']);
+  }
+  const hdfs = await connect({ hadoopConf: secure.conf, ...(source === 'keytab' && { keytab, principal: 'ops' }) });
+  expect(await hdfs.primary.home()).toBe('/user/ops');
+  const { expiresAt } = (await hdfs.kerberos.ticket())!;
+  await vi.waitFor(async () => expect((await hdfs.kerberos.ticket())?.expiresAt).toBeGreaterThan(expiresAt), WAIT);
+});
+
+test('a proxy user is accepted by the rules of the cluster, and refused otherwise', async () => {
+  const asEtl = async (account: 'ops' | 'hdfs') => {
+    for (const [name, value] of Object.entries(secure.realm.env(account))) vi.stubEnv(name, value);
+    return (await connect({ hadoopConf: secure.conf, proxyUser: 'etl' })).primary.home();
+  };
+  expect(await asEtl('ops')).toBe('/user/etl');
+  await expect(asEtl('hdfs')).rejects.toThrow(/not allowed to impersonate etl.*hadoop.proxyuser rules/);
+});
+
+test('doctor shows the pair and the ticket', async () => {
+  const ticket = await secure.realm.kinit('ops', { ticket: noTicket(), lifetime: '1h' });
+  const { code, stdout } = await cli(['doctor'], { env: { ...siteOnly, KRB5CCNAME: ticket } });
+  expect(stdout).toContain(`hdfs://ns answers at ${secure.url('b')}, to ops by kerberos authentication`);
+  expect(stdout).toContain(`${secure.url('a')} stands by`);
+  expect(stdout).toMatch(
+    /^warning +ticket +ops@LAB.TEST, valid for \d+(\.\d)? min more\n +Fix: run "kinit ops@LAB.TEST"/m,
+  );
+  expect(code).toBe(0);
+});
