@@ -4,7 +4,7 @@ import type { TableEntry } from '../inventory/manifest.ts';
 import type { StoredTable } from '../inventory/stored.ts';
 import { totalsOf } from '../inventory/totals.ts';
 import { type Partition, partitionLabel, qualifiedName, type Totals } from '../model/table.ts';
-import { compareText } from '../support/collections.ts';
+import { compareText, groupBy } from '../support/collections.ts';
 
 /** A partition's hold on its location. */
 interface Claim {
@@ -26,17 +26,18 @@ function withoutRootSlash(path: string): string {
 
 /** The tables whose locations may overlap others, or did so before. Only these need comparing, and they are few. */
 export function contestedTables(entries: ReadonlyMap<string, TableEntry>): string[] {
-  const holders = new Map<string, string[]>();
-  for (const [name, { areas }] of entries) {
-    for (const area of areas.map(withoutRootSlash)) holders.set(area, holders.get(area)?.concat(name) ?? [name]);
+  const holdings = [...entries].flatMap(([name, { areas }]) => areas.map((area) => ({ name, area })));
+  const holders = groupBy(holdings, ({ area }) => withoutRootSlash(area));
+  const shared = new Set<string>();
+  for (const { name, area } of holdings) {
+    const own = withoutRootSlash(area);
+    for (const place of [own, ...ancestorsOf(own)]) {
+      if (holders.get(place)?.some((holder) => holder.name !== name)) shared.add(own).add(place);
+    }
   }
-  const contested = new Set([...entries].filter(([, { counted }]) => counted).map(([name]) => name));
-  for (const [area, names] of holders) {
-    const around = [...ancestorsOf(area)].flatMap((ancestor) => holders.get(ancestor) ?? []);
-    const all = new Set([...names, ...around]);
-    if (all.size > 1) for (const name of all) contested.add(name);
-  }
-  return [...contested].sort(compareText);
+  const isContested = ({ areas, counted }: TableEntry): boolean =>
+    counted !== undefined || areas.some((area) => shared.has(withoutRootSlash(area)));
+  return [...entries].flatMap(([name, entry]) => (isContested(entry) ? name : [])).sort(compareText);
 }
 
 /** Every location of the contested tables. `add` them all, and then `mark` each. */
