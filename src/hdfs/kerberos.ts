@@ -69,8 +69,10 @@ export class Kerberos {
   };
 
   private async obtain(): Promise<void> {
-    if (this.keytab) await this.logIn(this.keytab);
-    if (!(await kerberosTool('klist', '-s')).ok) {
+    const isValid = async (): Promise<boolean> => (await kerberosTool('klist', '-s')).ok;
+    // A valid ticket is not replaced, because another server's handshake may be reading it.
+    if (this.keytab && !(this.privateFolder && (await isValid()))) await this.logIn(this.keytab);
+    if (!(await isValid())) {
       const ticket = await this.ticket();
       const cause = ticket ? `The Kerberos ticket of ${ticket.principal} has expired` : 'There is no Kerberos ticket';
       throw new UnavailableError(`${cause}; run "kinit${ticket ? ` ${ticket.principal}` : ''}", or pass --keytab`);

@@ -6,7 +6,7 @@ import { ImageWriter } from '../lab/grow/image-writer.ts';
 import { RowFiles } from '../lab/grow/rows.ts';
 import { Warehouse } from '../lab/grow/warehouse.ts';
 import { Lab, run, SecureLab, type TableTruth, totalOf } from '../lab/index.ts';
-import { connect, folderOf, textBelow } from './helpers.ts';
+import { connect, folderOf, siteXml, textBelow } from './helpers.ts';
 
 const DATABASE = 'hdfs_secure';
 const PASSWORD = 'database-s3cret';
@@ -25,6 +25,9 @@ async function growSecureLab() {
     copyFileSync(join(lab.hdfs.imageFolder, 'VERSION'), join(folder, 'VERSION'));
     writeFileSync(join(folder, 'seen_txid'), '0\n');
   }
+  // Grown blocks exist nowhere, so the NameNodes must not wait for them. They read this file after hdfs-site.xml.
+  mkdirSync(secure.conf);
+  writeFileSync(join(secure.conf, 'hdfs-rbf-site.xml'), siteXml({ 'dfs.namenode.safemode.threshold-pct': '0' }));
   await lab.mariadb.createMetastore(DATABASE, '3.1');
   let tables: TableTruth[] = [];
   let load = '';
