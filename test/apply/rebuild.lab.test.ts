@@ -1,0 +1,102 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { RealWarehouse, sortedLines } from './real.ts';
+
+let warehouse: RealWarehouse;
+
+beforeAll(async () => {
+  warehouse = await RealWarehouse.create('rebuild');
+  await warehouse.hive(`CREATE TABLE ads (id int, cost decimal(9,2), seen timestamp) PARTITIONED BY (medium string, ds string) STORED AS PARQUET;
+    INSERT INTO TABLE ads PARTITION (medium, ds)
+    SELECT id, id / 4, cast('2021-11-07 01:02:03.123456789' AS timestamp), medium, ds FROM (SELECT 1) one
+    LATERAL VIEW explode(array(1, 2, NULL)) i AS id
+    LATERAL VIEW explode(array('tv', 'o\\'x/运', NULL)) m AS medium
+    LATERAL VIEW explode(array('2026-01-30', '2026-01-31', '2026-02-01', NULL)) d AS ds;
+    CREATE TABLE raw (id int, note string, ratio double) PARTITIONED BY (hour int) ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t'
+    TBLPROPERTIES ('skip.header.line.count'='1');
+    ALTER TABLE raw ADD PARTITION (hour=1) PARTITION (hour=2) PARTITION (hour=3);`);
+  for (const file of ['hour=1/a', 'hour=1/b', 'hour=2/a']) {
+    await warehouse.fs.create(
+      `${warehouse.root}/raw/${file}`,
+      `id\tnote\tratio\n1\t${file}\t0.1\n\\N\t\tNaN\n3\t\\N\t-0.0\n`,
+    );
+  }
+});
+afterAll(() => warehouse.drop());
+
+/** Starts the plan, and kills it once it has begun this script. */
+async function killAt(dir: string, script: string) {
+  const { child, done } = warehouse.start('apply', dir, '--execute');
+  child.stderr.on('data', (text: string) => text.includes(script) && child.kill('SIGKILL'));
+  expect((await done).code).toBeNull();
+}
+
+async function expectSameRows(columns: string, old: string, fresh: string) {
+  const rows = sortedLines(
+    await warehouse.hive(`SELECT 'old', ${columns} FROM ${old}; SELECT 'new', ${columns} FROM ${fresh};`),
+  );
+  const side = (name: string) => rows.filter((row) => row.startsWith(name)).map((row) => row.slice(name.length));
+  expect(side('new')).toEqual(side('old'));
+  return side('new').length;
+}
+
+it('repartitions a table of two keys, through a kill and a late correction', async () => {
+  const plan = await warehouse.plan('repartition', `${warehouse.db}.ads`, '--by', 'month(ds)');
+  const before = await warehouse.files('ads');
+  await killAt(plan.dir, '3-verify');
+  await warehouse.run(['apply', plan.dir, '--execute']);
+  expect((await warehouse.files('ads')).map(({ status }) => status.fileId)).toEqual(
+    before.map(({ status }) => status.fileId),
+  );
+
+  const late = before.find(({ path }) => path.includes('medium=tv/ds=2026-01-31'))!.path;
+  await warehouse.fs.create(`${late}_copy_1`, (await warehouse.fs.read(late))!);
+  const again = await warehouse.run(['apply', plan.dir, '--execute']);
+  expect(
+    again.targets.filter(({ table, state }: Record<string, string>) => table!.endsWith('.ads') && state === 'done'),
+  ).toMatchObject([{ partition: 'ds_month=2026-01' }]);
+  expect(await expectSameRows('id, cost, seen, medium, ds', 'ads', 'ads_repartitioned')).toBe(39);
+
+  const exchange = (name: string) => readFileSync(join(plan.dir, name), 'utf8');
+  const partitions = await warehouse.hive(
+    `${exchange('cut-over.sql')} SHOW PARTITIONS ads;\n${exchange('cut-back.sql')}`,
+  );
+  expect(sortedLines(partitions)).toEqual([
+    'ds_month=2026-01',
+    'ds_month=2026-02',
+    'ds_month=__HIVE_DEFAULT_PARTITION__',
+  ]);
+  expect(JSON.parse(exchange('plan.json')).forecast).toEqual({
+    partitions: 3,
+    files: (await warehouse.files('ads_repartitioned')).length,
+  });
+  expect(warehouse.impalaLog).toContain(`COMPUTE STATS \`${warehouse.db}\`.\`ads_repartitioned\``);
+
+  await warehouse.hive("ALTER TABLE ads ADD PARTITION (medium='radio', ds='2026-02-02');");
+  await warehouse.fs.create(
+    `${warehouse.root}/ads/medium=radio/ds=2026-02-02/000000_0`,
+    (await warehouse.fs.read(late))!,
+  );
+  expect(JSON.stringify(await warehouse.run(['apply', plan.dir], 4))).toMatch(
+    /has data in medium=radio.* that this plan does not copy/,
+  );
+});
+
+it('converts a text table with header lines, through a kill', async () => {
+  const plan = await warehouse.plan('convert', `${warehouse.db}.raw`);
+  expect((await warehouse.run(['apply', plan.dir])).counts).toMatchObject({ todo: 6, skipped: 0 });
+  await killAt(plan.dir, 'hour=1: done');
+  await warehouse.run(['apply', plan.dir, '--execute', '--no-refresh']);
+
+  expect(await expectSameRows('*', 'raw', 'raw_parquet')).toBe(9);
+  await warehouse.run(['scan']);
+  const { partitions } = await warehouse.run(['partitions', `${warehouse.db}.raw_parquet`]);
+  expect(partitions).toMatchObject([
+    { name: 'hour=1', files: 1 },
+    { name: 'hour=2', files: 1 },
+  ]);
+  expect(await warehouse.hive('DESCRIBE FORMATTED raw_parquet PARTITION (hour=1);')).toMatch(
+    /numRows\s+6[\s\S]*ParquetHiveSerDe/,
+  );
+});

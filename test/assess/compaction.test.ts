@@ -1,0 +1,106 @@
+import { expect, it } from 'vitest';
+import { assessCompaction, type CompactionOptions } from '../../src/assess/compaction.ts';
+import type { ReadListing } from '../../src/model/listing.ts';
+import type { Partition, Storage, Table } from '../../src/model/table.ts';
+import { DAY, MB } from '../../src/support/units.ts';
+import { listing, NOW, PARQUET, partition, TEXT, THRESHOLDS, table } from '../helpers/tables.ts';
+
+interface Case {
+  table?: Partial<Table>;
+  partition?: Partial<Partition>;
+  storage?: Partial<Storage>;
+  listing?: Partial<ReadListing>;
+  type?: string;
+  options?: Partial<CompactionOptions>;
+}
+
+function assess(given: Case) {
+  const storage = { ...PARQUET, columns: [{ name: 'c', type: given.type ?? 'int' }], ...given.storage };
+  const subject = partition('ds=1', [], {
+    storage,
+    listing: listing(Array(9).fill(MB), given.listing),
+    ...given.partition,
+  });
+  return assessCompaction(table([subject], given.table), {
+    thresholds: THRESHOLDS,
+    quietBefore: NOW - 7 * DAY,
+    ...given.options,
+  });
+}
+
+it.each<[string, Case, string]>([
+  ['files of no known writer', {}, 'hive'],
+  ["Impala's files", { listing: { writer: 'impala' }, type: 'timestamp' }, 'impala'],
+  ["Spark's files", { listing: { writer: 'spark' }, type: 'timestamp' }, 'spark'],
+  ['Parquet collections', { listing: { writer: 'hive' }, type: 'struct<a:array<int>>' }, 'spark'],
+  ['ORC timestamps', { listing: { writer: 'spark' }, type: 'timestamp', storage: { format: 'orc' } }, 'hive'],
+  [
+    "Flume's text, whatever its columns",
+    { listing: { writer: 'flume' }, storage: { ...TEXT, columns: [{ name: 'u', type: 'uniontype<int>' }] } },
+    'hive',
+  ],
+  ['files that Hive has refused', { partition: { refusals: { hive: 'integer decimals' } } }, 'spark'],
+  [
+    'a partition from before a column was added',
+    {
+      table: {
+        storage: {
+          ...PARQUET,
+          columns: [
+            { name: 'c', type: 'int' },
+            { name: 'd', type: 'int' },
+          ],
+        },
+      },
+    },
+    'hive',
+  ],
+])('gives %s to the engine that keeps them', (_, given, engine) => {
+  expect(assess(given)).toMatchObject({ candidates: [{ engine, files: 9, filesAfter: 1 }], skips: [] });
+});
+
+it.each<[string, Case, RegExp]>([
+  ['5 buckets', { storage: { buckets: 5 } }, /5 buckets/],
+  ['Iceberg', { table: { kind: 'iceberg' } }, /OPTIMIZE TABLE/],
+  ['Hudi', { table: { kind: 'hudi' } }, /run_clustering/],
+  ['a Spark data source', { table: { kind: 'spark-datasource' } }, /not a plain directory/],
+  ["Spark's streaming log", { listing: { writerLog: '_spark_metadata' } }, /_spark_metadata/],
+  ['Kafka Connect', { listing: { writer: 'kafka-connect' } }, /offsets/],
+  ['files in flight', { listing: { unfinished: { files: 1, bytes: 1, newest: 0, examples: ['b.tmp'] } } }, /b\.tmp/],
+  ['subdirectories', { listing: { nestedFiles: 1 } }, /subdirectories/],
+  ['recent files', { listing: { newest: NOW - DAY } }, /--older-than/],
+  ['old files that were renamed in lately', { partition: { changedAt: NOW - DAY } }, /--older-than/],
+  ['a shared location', { partition: { sharedWith: 'sales.copy' } }, /sales\.copy/],
+  ['a location like a pattern', { partition: { location: 'hdfs://ns/data/[a]' } }, /pattern/],
+  ['header lines', { storage: TEXT, table: { parameters: { 'skip.header.line.count': '1' } } }, /header/],
+  ['sequence files', { storage: { format: 'sequence' } }, /plan convert/],
+  ['columns of its own', { table: { storage: PARQUET } }, /columns differ/],
+  ['a union', { type: 'uniontype<int,string>' }, /column c is not understood/],
+  [
+    'a column name that a client would act on',
+    { storage: { columns: [{ name: 'a;${b}', type: 'int' }] } },
+    /not understood/,
+  ],
+  [
+    "Hive's timestamps, for Impala",
+    { listing: { writer: 'hive' }, type: 'timestamp', options: { engines: ['impala'] } },
+    /timestamps that Hive wrote/,
+  ],
+  ['ORC, for Impala', { storage: { format: 'orc' }, options: { engines: ['impala'] } }, /only Parquet/],
+  ['dates, for an Impala of unknown version', { type: 'date', options: { engines: ['impala'] } }, /3\.3/],
+])('skips %s, and says why', (_, given, reason) => {
+  expect(assess(given)).toEqual({
+    candidates: [],
+    skips: [{ partition: expect.any(String), reason: expect.stringMatching(reason) }],
+  });
+});
+
+it.each([
+  ['too few small files', [MB, MB, MB, MB, 200 * MB], 256 * MB],
+  ['files that a rewrite would not make fewer', Array(6).fill(10 * MB), 10 * MB],
+])('says nothing of %s', (_, lengths, targetSize) => {
+  expect(assess({ listing: { lengths }, options: { thresholds: { ...THRESHOLDS, targetSize } } })).toEqual({
+    candidates: [],
+    skips: [],
+  });
+});
