@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Args, Flags } from '@oclif/core';
 import { ReportCommand } from '../cli/report-command.ts';
 import { thresholdsFrom } from '../cli/settings/thresholds.ts';
@@ -32,6 +33,8 @@ Streams audit logs, profile logs, Cloudera Manager's impalaQueries JSON, a coord
   };
 
   protected async build(): Promise<Report> {
+    // The first tallies live long, from which V8 would conclude that all do, and let their garbage pile up.
+    setFlagsFromString('--no-allocation-site-pretenuring');
     const layouts = new Layouts(await findInventory(this.settings.stateDir), thresholdsFrom(this.settings));
     return auditReport(this.operands, { layouts, showLiterals: this.flags['show-literals'] });
   }

@@ -21,6 +21,8 @@ const CLASSES = Uint8Array.from({ length: 256 }, (_, byte) => {
   return /[<>=!|&]/.test(character) ? COMPARISON : OTHER;
 });
 const LOWER_CASE = Uint8Array.from({ length: 256 }, (_, byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
+/** A letter or digit in lower case, and 0 for any other byte. */
+const IN_WORD = LOWER_CASE.map((byte) => (CLASSES[byte] === LETTER || CLASSES[byte] === DIGIT ? byte : 0));
 const [SPACE, MARK, COMMA, DOT, OPEN, CLOSE, DASH, SLASH, STAR, BACKSLASH, LF, CR] = Buffer.from(' ?,.()-/*\\\n\r');
 
 /** An audit shapes every statement of a log, so this works on bytes, in two buffers that it keeps. */
@@ -40,7 +42,7 @@ class Shaper {
       const byte = source[at] as number;
       const kind = CLASSES[byte];
       if (kind === BLANK) at++;
-      else if (kind === LETTER) at = this.copy(at, this.wordEnd(at));
+      else if (kind === LETTER) at = this.copyWord(at);
       else if (kind === DIGIT) at = this.numberOrName(at);
       else if (kind === QUOTE) at = this.mask(this.quoteEnd(at) + 1);
       else if (kind === BACKTICK) at = this.copy(at + 1, this.quoteEnd(at)) + 1;
@@ -106,6 +108,17 @@ class Shaper {
     return to;
   }
 
+  /** Most bytes are in words, so these are found and copied in one pass. */
+  private copyWord(from: number): number {
+    const { source, shape } = this;
+    this.separate(source[from]);
+    let { length } = this;
+    let at = from;
+    for (let byte = IN_WORD[source[at] as number]; byte; byte = IN_WORD[source[++at] as number]) shape[length++] = byte;
+    this.length = length;
+    return at;
+  }
+
   private mask(to: number): number {
     if (this.last === COMMA && this.shape[this.length - 2] === MARK) this.length--;
     else {
@@ -125,17 +138,14 @@ class Shaper {
 
   /** A name may start with a digit, as in `logs.2024_clicks`. */
   private numberOrName(at: number): number {
-    if (this.last === DOT) return this.copy(at, this.wordEnd(at));
+    if (this.last === DOT) return this.copyWord(at);
     const end = this.wordEnd(at);
     return this.mask(this.source[end] === DOT ? this.wordEnd(end + 1) : end);
   }
 
   private wordEnd(from: number): number {
-    const { source } = this;
     let at = from;
-    for (let kind = CLASSES[source[at] as number]; kind === LETTER || kind === DIGIT; ) {
-      kind = CLASSES[source[++at] as number];
-    }
+    while (IN_WORD[this.source[at] as number]) at++;
     return at;
   }
 

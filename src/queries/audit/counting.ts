@@ -9,6 +9,7 @@ export class Frequent<Key, Value extends Counted> {
   private readonly entries = new Map<Key, Value>();
   /** Whether anything was forgotten. If so, the counts are lower bounds. */
   forgot = false;
+  private seenOnce?: Float64Array;
 
   constructor(private readonly capacity: number) {}
 
@@ -24,6 +25,19 @@ export class Frequent<Key, Value extends Counted> {
     if (this.entries.size >= this.capacity) this.forgetHalf();
     this.entries.set(key, value);
     return value;
+  }
+
+  /**
+   * Whether a new key, given as a hash, is worth adding. Once the map has overflowed it must come twice: most never
+   * come again, and keeping each for a while would only fill the heap with garbage.
+   */
+  admits(hash: number): boolean {
+    if (!this.forgot) return true;
+    this.seenOnce ??= new Float64Array(10 * this.capacity);
+    const slot = Math.floor(hash) % this.seenOnce.length;
+    const seen = this.seenOnce[slot] === hash;
+    this.seenOnce[slot] = hash;
+    return seen;
   }
 
   /** The most frequent first. */
@@ -44,29 +58,35 @@ export class Frequent<Key, Value extends Counted> {
   }
 }
 
-const HOURS_KEPT = 64;
+const HOURS_KEPT = 48;
 
 /** Finds the busiest hour of the clock, in whatever order the times come. */
 export class BusiestHour {
   count = 0;
   /** When it began. */
   start = 0;
-  private hours?: Frequent<number, Counted>;
+  // There is one of these for each shape, so it uses two short arrays of integers and not a map.
+  private readonly hours: number[] = [];
+  private readonly counts: number[] = [];
+  private latest = 0;
 
   add(time: number | undefined): void {
     if (time === undefined) return;
-    const hour = Math.floor(time / HOUR);
-    // Most shapes of a varied log are seen in one hour only, and need no map.
-    if (!this.hours && (this.count === 0 || hour * HOUR === this.start)) {
-      this.count++;
-      this.start = hour * HOUR;
-      return;
-    }
-    if (!this.hours) {
-      this.hours = new Frequent(HOURS_KEPT);
-      this.hours.add(this.start / HOUR, { count: this.count });
-    }
-    const counted = this.hours.get(hour) ?? this.hours.add(hour, { count: 0 });
-    if (++counted.count > this.count) [this.count, this.start] = [counted.count, hour * HOUR];
+    const hour = Math.floor(time / HOUR) | 0;
+    if (this.hours[this.latest] !== hour) this.latest = this.placeOf(hour);
+    const count = (this.counts[this.latest] ?? 0) + 1;
+    this.counts[this.latest] = count;
+    if (count > this.count) [this.count, this.start] = [count, hour * HOUR];
+  }
+
+  /** When all places are taken, a new hour replaces the quietest. */
+  private placeOf(hour: number): number {
+    const { hours, counts } = this;
+    const known = hours.indexOf(hour);
+    if (known >= 0) return known;
+    const place = hours.length < HOURS_KEPT ? hours.length : counts.indexOf(Math.min(...counts));
+    hours[place] = hour;
+    counts[place] = 0;
+    return place;
   }
 }

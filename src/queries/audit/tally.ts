@@ -56,6 +56,9 @@ export class Tallies<Kind extends Tally = Tally> extends Frequent<string, Kind> 
   }
 
   count(key: string, statement: Statement): Kind {
-    return (this.get(key) ?? this.add(key, new this.Kind(statement))).add(statement);
+    const known = this.get(key);
+    const tally = known ?? new this.Kind(statement);
+    if (!known && this.admits(crc32(key))) this.add(key, tally);
+    return tally.add(statement);
   }
 }

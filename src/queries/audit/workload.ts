@@ -39,7 +39,6 @@ export class Workload {
   last = Number.NEGATIVE_INFINITY;
   readonly shapes = new Frequent<number, ShapeGroup>(CAPACITY);
   readonly users = new Tallies(UserTally);
-  private readonly seenOnce = new Float64Array(10 * CAPACITY);
 
   constructor(private readonly rules: readonly AuditRule[]) {}
 
@@ -56,19 +55,10 @@ export class Workload {
     const known = this.shapes.get(key);
     const intent = known?.intent ?? intentOf(shape, whole);
     if (known) known.add(statement);
-    else if (this.admits(key)) this.shapes.add(key, new ShapeGroup(statement, intent)).add(statement);
+    else if (this.shapes.admits(key)) this.shapes.add(key, new ShapeGroup(statement, intent)).add(statement);
     // A statement that was refused did no harm, unless by repeating.
     if (audited?.denied) return;
     const table = intent.table === undefined ? '' : qualify(intent.table, statement);
     for (const rule of this.rules) rule.observe?.(statement, intent, table);
-  }
-
-  /** Once the shapes overflow, a new one must come twice to be counted: most of them never come again. */
-  private admits(key: number): boolean {
-    if (!this.shapes.forgot) return true;
-    const slot = Math.floor(key) % this.seenOnce.length;
-    const seen = this.seenOnce[slot] === key;
-    this.seenOnce[slot] = key;
-    return seen;
   }
 }

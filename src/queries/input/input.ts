@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { createGunzip } from 'node:zlib';
@@ -82,7 +82,7 @@ export class Input {
   private async *content(): AsyncGenerator<Buffer> {
     let size = 0;
     try {
-      const { head, all } = await peek(createReadStream(this.name, { highWaterMark: CHUNK_BYTES }), GZIP_MAGIC.length);
+      const { head, all } = await peek(fileChunks(this.name), GZIP_MAGIC.length);
       const zipped = head.subarray(0, GZIP_MAGIC.length).equals(GZIP_MAGIC);
       // The last stream's iterator throws whatever stops the pipeline.
       for await (const chunk of zipped ? pipeline(all, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : all) {
@@ -106,6 +106,21 @@ const REASONS: Readonly<Record<string, string>> = {
   Z_BUF_ERROR: 'the gzip data is cut short',
   Z_DATA_ERROR: 'the gzip data is damaged',
 };
+
+/** Reads synchronously: nothing else runs meanwhile, and each trip to the thread pool would leave this thread idle. */
+async function* fileChunks(name: string): AsyncGenerator<Buffer> {
+  const descriptor = openSync(name, 'r');
+  try {
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+      const size = readSync(descriptor, chunk);
+      if (size === 0) return;
+      yield chunk.subarray(0, size);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
 
 /** At least the first `size` bytes, and the whole stream with them put back. */
 async function peek(
