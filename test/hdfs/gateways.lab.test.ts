@@ -1,24 +1,29 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cli } from '../helpers/cli.ts';
 import { grow, Lab, type TableTruth, totalOf } from '../lab/index.ts';
-import { connect } from './helpers.ts';
+import { connect, fileOf } from './helpers.ts';
+import { KNOX_PASSWORD, startKnox } from './knox.ts';
 import { atRandom, startProxy } from './proxy.ts';
 
+const LARGE_TABLE = 'medium_data.tv_data';
+
+const shared = new Lab();
 // HttpFS talks to the NameNode by RPC, so one lab serves both.
-const lab = new Lab({ run: `${new Lab().run}-gateways`, portBase: 26_000, tls: true, heap: '512m' });
+const lab = new Lab({ run: `${shared.run}-gateways`, portBase: 26_000, tls: true, heap: '512m' });
 let expected: Omit<TableTruth, 'table'> & { complete: true };
-let only: string[];
+let knox: Awaited<ReturnType<typeof startKnox>>;
 
 beforeAll(async () => {
-  const tables = (await grow(lab, { partitions: 21_000 })).filter(({ table }) => table !== 'medium_data.tv_data');
-  await lab.httpfs.up();
-  only = ['--exclude', 'medium_data.tv_data'];
+  const tables = (await grow(lab, { partitions: 21_000 })).filter(({ table }) => table !== LARGE_TABLE);
+  [knox] = await Promise.all([startKnox(lab, { grown: lab.httpfs.url, shared: shared.hdfs.url }), lab.httpfs.up()]);
   expected = { complete: true, ...totalOf(tables) };
 });
-afterAll(() => lab.reset());
+afterAll(() => lab.layout.daemons.stop('knox').finally(() => lab.reset()));
 
 const scan = (env: Record<string, string>, ...flags: string[]) =>
-  cli(['scan', '--json', ...only, ...flags], { env: { IMPALA_OPS_METASTORE: lab.mariadb.url(), ...env } });
+  cli(['scan', '--json', '--exclude', LARGE_TABLE, ...flags], {
+    env: { IMPALA_OPS_METASTORE: lab.mariadb.url(), ...env },
+  });
 
 describe('TLS', () => {
   test('a scan by the site files passes with the private authority', async () => {
@@ -42,17 +47,42 @@ describe('TLS', () => {
   });
 });
 
-test.each(['a DataNode with TLS', 'HttpFS'])('odd names are written, renamed and read through %s', async (way) => {
-  const webhdfs = [way === 'HttpFS' ? lab.httpfs.url : lab.hdfs.url];
-  const { primary: fs } = await connect({ webhdfs, hdfsUser: lab.user, caFile: lab.caFile });
-  for (const name of ['t=10%3A00', 'city=Köln', 'tz=UTC+1', 'a=x%2Fy', 'k=运 ;#&?']) {
-    expect(await fs.create(`/odd/${name}/f`, name)).toBe(true);
-    expect(await fs.create(`/odd/${name}/f`, 'again')).toBe(false);
-    await fs.rename(`/odd/${name}/f`, `/odd/${name}/${name}`);
-    expect(await fs.list(`/odd/${name}`)).toMatchObject([{ pathSuffix: name }]);
-    expect(String(await fs.read(`/odd/${name}/${name}`))).toBe(name);
+const ODD_NAMES = ['t=10%3A00', 'city=Köln', 'tz=UTC+1', 'a=x%2Fy', 'k=运 ;#&?'];
+const WAYS = {
+  'a DataNode with TLS': () => ({ webhdfs: [lab.hdfs.url], caFile: lab.caFile }),
+  HttpFS: () => ({ webhdfs: [lab.httpfs.url] }),
+  Knox: () => ({ webhdfs: [`${knox.url}/shared`], caFile: knox.caFile, webhdfsPasswordFile: fileOf(KNOX_PASSWORD) }),
+};
+
+test.each(Object.entries(WAYS))('odd names are written, renamed, read and paged through %s', async (_way, settings) => {
+  const { primary: fs } = await connect({ hdfsUser: lab.user, ...settings() });
+  const root = '/gateways-test';
+  await fs.delete(root, { recursive: true });
+  for (const name of ODD_NAMES) {
+    expect(await fs.create(`${root}/${name}/f`, name)).toBe(true);
+    expect(await fs.create(`${root}/${name}/f`, 'again')).toBe(false);
+    await fs.rename(`${root}/${name}/f`, `${root}/${name}/${name}`);
+    expect(await fs.list(`${root}/${name}`)).toMatchObject([{ pathSuffix: name }]);
+    expect(String(await fs.read(`${root}/${name}/${name}`))).toBe(name);
   }
-  expect(await fs.delete('/odd', { recursive: true })).toBe(true);
+  // A cursor that is decoded twice would skip the second page.
+  const names = Array.from({ length: 1010 }, (_, index) => `${ODD_NAMES.join()}${index}`);
+  await Promise.all(names.map((name) => fs.mkdirs(`${root}/many/${name}`)));
+  expect((await fs.list(`${root}/many`))?.map(({ pathSuffix }) => pathSuffix)).toEqual(names.sort());
+  expect(await fs.delete(root, { recursive: true })).toBe(true);
+});
+
+test('a scan passes through Knox with its password, and not with another', async () => {
+  const env = {
+    IMPALA_OPS_WEBHDFS: `${knox.url}/grown`,
+    IMPALA_OPS_HDFS_USER: lab.user,
+    IMPALA_OPS_CA_FILE: knox.caFile,
+  };
+  const [right, wrong] = await Promise.all(
+    [KNOX_PASSWORD, 'wrong'].map((password) => scan(env, '--webhdfs-password-command', `echo ${password}`)),
+  );
+  expect([right!.code, right!.json()]).toMatchObject([0, expected]);
+  expect(wrong).toMatchObject({ code: 1, stderr: expect.stringContaining(`refused the password of ${lab.user}`) });
 });
 
 describe('HttpFS', () => {

@@ -1,0 +1,38 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lab</groupId>
+  <artifactId>knox</artifactId>
+  <version>1</version>
+  <properties><knox>2.0.0</knox></properties>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.knox</groupId><artifactId>gateway-server</artifactId><version>${knox}</version>
+      <!-- Only the web shell needs it, and it is not on Maven Central. -->
+      <exclusions><exclusion><groupId>org.jetbrains.pty4j</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.knox</groupId><artifactId>gateway-service-webhdfs</artifactId><version>${knox}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.knox</groupId><artifactId>gateway-service-definitions</artifactId><version>${knox}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.knox</groupId><artifactId>gateway-provider-security-shiro</artifactId><version>${knox}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.knox</groupId><artifactId>gateway-provider-identity-assertion-pseudo</artifactId><version>${knox}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.knox</groupId><artifactId>gateway-provider-rewrite-step-secure-query</artifactId><version>${knox}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.knox</groupId><artifactId>gateway-provider-rewrite-step-encrypt-uri</artifactId><version>${knox}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.knox</groupId><artifactId>gateway-provider-rewrite-func-hostmap-static</artifactId><version>${knox}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.knox</groupId><artifactId>gateway-provider-rewrite-func-service-registry</artifactId><version>${knox}</version>
+    </dependency>
+  </dependencies>
+</project>
