@@ -4,7 +4,6 @@ import { CONNECTION_SETTINGS } from '../cli/settings/connection.ts';
 import { settingFlags } from '../cli/settings/index.ts';
 import { describeChecks } from '../doctor/check.ts';
 import { Exit } from '../model/errors.ts';
-import { redact } from '../support/redact.ts';
 
 export default class Doctor extends BaseCommand<typeof Doctor> {
   static override summary = 'Check the set-up, and give the fix for each problem';
@@ -33,8 +32,7 @@ Exit codes: 0 nothing failed; 1 a check failed; 2 wrong usage.`;
   protected async execute(): Promise<Outcome> {
     const { examine } = await import('../doctor/doctor.ts');
     const { path, values } = await readConfigFile(Reflect.get(this.flags, 'config') ?? process.env.IMPALA_OPS_CONFIG);
-    const text = JSON.stringify(values);
-    const config = path === undefined ? undefined : { path, holdsPassword: redact(text) !== text };
+    const config = path === undefined ? undefined : { path, values };
     const signal = this.stopSignal();
     const checks = await this.progress('Checking', (progress) =>
       examine({ ...this.settings, config }, signal, progress),

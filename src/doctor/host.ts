@@ -1,15 +1,27 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { shellCommand } from '../support/escape.ts';
+import { redact } from '../support/redact.ts';
 import { failed, ok, type Verdict, warning } from './check.ts';
 import type { DoctorSettings } from './settings.ts';
 
 const READABLE_BY_ALL = 0o004;
 
+/** In a URL, or among a SQL client's arguments. */
+function holdsPassword(value: unknown): boolean {
+  if (typeof value === 'string') return redact(value) !== value || ['-p', '--password'].includes(value);
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsPassword);
+}
+
 export async function checkConfig(settings: DoctorSettings): Promise<Verdict[]> {
   const { config, hadoopConf, hiveConf, keytab, metastorePasswordFile, webhdfsPasswordFile } = settings;
   const folders = [...new Set([hadoopConf, hiveConf])].filter(Boolean).join(' and ');
-  const secrets = [keytab, metastorePasswordFile, webhdfsPasswordFile, config?.holdsPassword ? config.path : undefined];
+  const secrets = [
+    keytab,
+    metastorePasswordFile,
+    webhdfsPasswordFile,
+    holdsPassword(config?.values) ? config?.path : undefined,
+  ];
   const exposed = secrets.filter(
     (file): file is string => file !== undefined && existsSync(file) && (statSync(file).mode & READABLE_BY_ALL) !== 0,
   );

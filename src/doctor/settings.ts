@@ -7,6 +7,6 @@ export interface DoctorSettings extends HdfsSettings, MetastoreSettings, EngineS
   readonly stateDir: string;
   readonly workDir: readonly string[];
   readonly impalaVersion?: ImpalaVersion;
-  /** The config file in use, and whether it holds a password. */
-  readonly config: { readonly path: string; readonly holdsPassword: boolean } | undefined;
+  /** The config file in use. */
+  readonly config: { readonly path: string; readonly values: unknown } | undefined;
 }

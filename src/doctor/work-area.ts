@@ -74,13 +74,12 @@ async function checkFolder(
     const give = shellCommand('hdfs', 'dfs', '-chown', baseName(await filesystem.home()), filesystem.uri + path);
     return failed(`this account cannot write in ${existing.path}`, `as the HDFS superuser, run ${make} && ${give}`);
   }
-  const state = existing.path === path ? 'is writable' : 'can be made';
-  // Without a quota the NameNode would walk the whole tree, which must not happen to the root or to /user.
-  const usage =
-    isWithin(existing.path, parentOf(path)) && existing.path !== '/' && (await filesystem.quotaUsage(existing.path));
-  if (!usage || usage.spaceQuota < 0) return ok(`${path} ${state}`);
+  if (existing.path !== path) return ok(`${path} can be made`);
+  // No folder above it is asked: without a quota there, the NameNode would walk all that it holds.
+  const usage = await filesystem.quotaUsage(path);
+  if (!usage || usage.spaceQuota < 0) return ok(`${path} is writable`);
   const room = usage.spaceQuota - usage.spaceConsumed;
-  if (room > 0) return ok(`${path} ${state}, with ${formatBytes(room)} left in its quota`);
+  if (room > 0) return ok(`${path} is writable, with ${formatBytes(room)} left in its quota`);
   return warning(
     `the space quota of ${existing.path} is used up`,
     'run "impala-ops purge --execute", or raise the quota',

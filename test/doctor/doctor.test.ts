@@ -6,7 +6,7 @@ import type { DoctorSettings } from '../../src/doctor/settings.ts';
 import { deadAddress, fileOf, folderOf } from '../hdfs/helpers.ts';
 import { FAULTS, startProxy } from '../hdfs/proxy.ts';
 import { tempDir } from '../helpers/cli.ts';
-import { type Cluster, hooks, startCluster } from '../helpers/cluster.ts';
+import { type Cluster, hooks, refuse, startCluster } from '../helpers/cluster.ts';
 
 let cluster: Cluster;
 
@@ -86,6 +86,20 @@ test('this host: an exposed password, a state folder that is a file, an unsuppor
   );
 });
 
+test('a config that all can read is a problem only if it holds a password', async () => {
+  const path = fileOf('');
+  chmodSync(path, 0o644);
+  const withValues = (values: object) => problems({ config: { path, values } });
+  expect(await withValues({ webhdfs: ['http://nn:9870'], principal: 'ops@REALM' })).toEqual([]);
+  expect(await withValues({ engines: { hive: { command: ['beeline', '-p', 'x'] } } })).toEqual(only(/^warning config/));
+});
+
+test('a work folder whose quota is used up', async () => {
+  cluster.namespace.write('/work/backup', 'old rows');
+  cluster.namespace.get('/work').spaceQuota = 1;
+  expect(await problems({ workDir: ['/work'] })).toEqual(only(/^warning work area: the space quota .* => .*purge/));
+});
+
 test('a standby is sound, and one that is down is not', async () => {
   const standby = await startProxy(cluster.hdfs.url, FAULTS.standby);
   expect(await problems({ webhdfs: [standby.url, cluster.hdfs.url, await deadAddress()] })).toEqual(
@@ -138,12 +152,11 @@ test('the work area must be outside every table, and in the zone of the data', a
   expect(await problems({ workDir: ['/warehouse/.work'] })).toEqual([]);
 });
 
-test('DataNodes that cannot be reached are a warning for apply', async () => {
-  const location = `${await deadAddress()}/webhdfs/v1/a`;
+test('a file that does not open is a warning for apply', async () => {
   cluster.hdfs.intercept = hooks({
-    before: ({ op }) => (op === 'OPEN' ? { status: 307, headers: { location } } : undefined),
+    before: ({ op }) => (op === 'OPEN' ? refuse('IOException', 'No node') : undefined),
   });
-  expect(await problems()).toEqual(only(/^warning datanodes: apply cannot open files: .*ECONNREFUSED.* => .*HttpFS/));
+  expect(await problems()).toEqual(only(/^warning datanodes: apply cannot open files: No node => .*HttpFS/));
 });
 
 test('each SQL client must answer, and Impala must not be older than the SQL', async () => {

@@ -109,9 +109,11 @@ describe('listing', () => {
 });
 
 describe('faults', () => {
-  test.each(Object.entries(FAULTS))('a read is tried again after: %s', async (name, fault) => {
-    const settings = name.startsWith('stall') ? { hdfsTimeout: 500 } : {};
-    const { namespace, proxy, fs } = await behindProxy(first(1, 'LISTSTATUS_BATCH', fault), settings);
+  // Stalls take a second each, so for reads they are left to the test of a whole scan.
+  const quick = Object.entries(FAULTS).filter(([name]) => !name.startsWith('stall'));
+
+  test.each(quick)('a read is tried again after: %s', async (_name, fault) => {
+    const { namespace, proxy, fs } = await behindProxy(first(1, 'LISTSTATUS_BATCH', fault));
     namespace.write('/t/f', 'x');
     expect(namesOf(await fs.list('/t'))).toEqual(['f']);
     expect(proxy.count('LISTSTATUS_BATCH')).toBe(2);
