@@ -12,7 +12,7 @@ export type SiteSettings = HdfsSettings &
   Pick<Site, 'stateDir' | 'lockWait'>;
 
 /** What one command decides about its run. */
-export type SiteOptions = Pick<Site, 'isDryRun' | 'tellsImpala' | 'stop' | 'note'>;
+export type SiteOptions = Pick<Site, 'isDryRun' | 'tellsImpala' | 'stop' | 'note' | 'warn'>;
 
 export function thisProcess(): Site['process'] {
   return { host: hostname(), pid: process.pid };

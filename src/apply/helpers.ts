@@ -3,7 +3,7 @@ import { partitionValues } from '../model/partition-name.ts';
 import { DEFAULT_CATALOG, type TableDefinition } from '../model/table.ts';
 import { helperName, type Side } from '../sql/rewrite.ts';
 import type { Attempt } from './records.ts';
-import { isSamePlace, placeOf, type Run, type Site } from './run.ts';
+import { isSamePlace, placeOf, type Run, type Site, targetFailure } from './run.ts';
 
 const SIDES: readonly Side[] = ['old', 'new'];
 
@@ -49,13 +49,20 @@ export async function confirmHelpers(
   }
 }
 
-/** Drops the helpers, and deletes the copies that were not put in place. No swap of the attempt may be pending. */
+/**
+ * Drops the helpers, and deletes the copies that were not put in place. No swap of the attempt may be pending. What
+ * cannot be cleared stays in the journal, for `status` and the next run.
+ */
 export async function cleanUp(run: Run, attempt: Attempt): Promise<void> {
-  for (const location of [attempt.staging, attempt.ready]) {
-    const { filesystem, path } = placeOf(run, location);
-    await filesystem.delete(path, { recursive: true });
+  try {
+    for (const location of [attempt.staging, attempt.ready]) {
+      const { filesystem, path } = placeOf(run, location);
+      await filesystem.delete(path, { recursive: true });
+    }
+    const helpers = await Promise.all(SIDES.map((side) => readHelper(run, attempt, side)));
+    if (helpers.some(Boolean)) await run.sql(attempt.engine, attempt.cleanup);
+    await run.journal.append({ type: 'cleaned', attempt: attempt.id });
+  } catch (error) {
+    run.warn(`The clean-up after ${attempt.table} is left for the next run: ${targetFailure(error)}`);
   }
-  const helpers = await Promise.all(SIDES.map((side) => readHelper(run, attempt, side)));
-  if (helpers.some(Boolean)) await run.sql(attempt.engine, attempt.cleanup);
-  await run.journal.append({ type: 'cleaned', attempt: attempt.id });
 }

@@ -31,7 +31,7 @@ export async function withTable(
     await lock
       .release(keep)
       .then(() => (keep ? undefined : journal.append({ type: 'unlocked', table })))
-      .catch((error: unknown) => run.note(`The lock on ${table} is left for the next run: ${targetFailure(error)}`));
+      .catch((error: unknown) => run.warn(`The lock on ${table} is left for the next run: ${targetFailure(error)}`));
   }
 }
 
@@ -65,7 +65,7 @@ async function refreshingAfter(run: Run, table: string, work: () => Promise<void
   } catch (error) {
     await refreshOwed(run, table).catch((second: unknown) => {
       if (!(second instanceof HaltError)) throw second;
-      run.note(second.message);
+      run.warn(second.message);
     });
     throw error;
   }

@@ -28,7 +28,7 @@ async function withRun(site: Site, header: JournalHeader, work: (run: Run) => Pr
   const start = async (): Promise<Execution> => {
     const journal = await Journal.open(site.stateDir, header);
     const execution = await work({ ...site, journal });
-    if (!site.isDryRun && !journal.isEmpty) await writeResult(header, journal.history, site.note);
+    if (!site.isDryRun && !journal.isEmpty) await writeResult(header, journal.history, site.warn);
     return execution;
   };
   if (site.isDryRun) return start();

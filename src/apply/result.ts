@@ -104,7 +104,7 @@ export function resultOf(plan: Plan, history: History): Result {
 export async function writeResult(
   { dir, plan: id }: JournalHeader,
   history: History,
-  note: (line: string) => void,
+  warn: (line: string) => void,
 ): Promise<void> {
   try {
     const plan = await readPlan(dir);
@@ -113,6 +113,6 @@ export async function writeResult(
     await writeFileAtomic(join(dir, 'result.json'), `${JSON.stringify(result, null, 2)}\n`);
     await writeFileAtomic(join(dir, 'result.md'), renderTemplate('plan/result.md', result));
   } catch (error) {
-    note(`The result file in ${dir} was not updated: ${messageOf(error)}`);
+    warn(`The result file in ${dir} was not updated: ${messageOf(error)}`);
   }
 }

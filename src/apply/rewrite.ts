@@ -48,7 +48,7 @@ export async function rewrite<O extends Output>(run: Run, job: Job<O>): Promise<
     } finally {
       // A half-finished swap still needs its replacement.
       if (!run.journal.history.swapsOf(job.step.table).some(isPending)) {
-        await cleanUp(run, attempt).catch((error: unknown) => run.note(`Clean-up is owed: ${targetFailure(error)}`));
+        await cleanUp(run, attempt);
       }
     }
   }

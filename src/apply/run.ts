@@ -22,7 +22,10 @@ export interface Site {
   /** The HDFS account that the config gives for an engine. */
   engineUser(engine: Engine): string | undefined;
   sql(engine: Engine, script: string, signal?: AbortSignal): Promise<string[][]>;
+  /** Progress. */
   note(line: string): void;
+  /** Trouble that does not end the run. */
+  warn(line: string): void;
 }
 
 /** Work on one plan. */

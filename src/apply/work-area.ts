@@ -1,3 +1,4 @@
+import { nearestExisting, zoneRoot } from '../hdfs/ancestors.ts';
 import type { Filesystem, Place } from '../hdfs/filesystem.ts';
 import { OpsError } from '../model/errors.ts';
 import type { FileStatus } from '../model/listing.ts';
@@ -30,9 +31,8 @@ export interface WorkArea extends Place {
 /** Changes nothing. It throws if the work area is unusable. */
 export async function examineWorkArea(site: Site, workDir: string, engine: Engine): Promise<WorkArea> {
   const { filesystem, path } = placeOf(site, workDir);
-  let nearest = path;
-  let status = await filesystem.status(nearest);
-  for (; !status; status = await filesystem.status(nearest)) nearest = parentOf(nearest);
+  const existing = await nearestExisting({ filesystem, path });
+  const { path: nearest, status } = existing;
   if (status.type !== 'DIRECTORY' || !(await filesystem.canAccess(nearest, '-wx'))) {
     throw new OpsError(
       `this account cannot write in ${nearest}; create ${path} for it, or plan with another --work-dir`,
@@ -49,7 +49,7 @@ export async function examineWorkArea(site: Site, workDir: string, engine: Engin
     staging: joinPath(path, stagingFolder(engine)),
     ready: joinPath(path, 'ready'),
     backups: joinPath(path, 'backups'),
-    existing: { path: nearest, status },
+    existing,
   };
 }
 
@@ -71,12 +71,6 @@ export async function placeRefusal(area: WorkArea, directory: Place, status: Fil
   return sameZone
     ? undefined
     : `${area.path} is not in the data's encryption zone; plan with a --work-dir for each zone`;
-}
-
-async function zoneRoot({ filesystem, path }: Place): Promise<string> {
-  let root = path;
-  while (root !== '/' && (await filesystem.status(parentOf(root)))?.encBit) root = parentOf(root);
-  return root;
 }
 
 /** Throws unless the quotas on the work area, and on the home around it, have room for a backup and a copy. */

@@ -11,6 +11,7 @@ interface RunOptions {
   readonly tellsImpala: boolean;
   readonly stop: AbortSignal;
   note(line: string): void;
+  warn(line: string): void;
 }
 
 /** A command that can change the cluster, and does so only with `--execute`. */
@@ -43,6 +44,7 @@ export abstract class RunCommand<Self extends typeof Command> extends BaseComman
       tellsImpala: !flags['no-refresh'],
       stop: AbortSignal.any([this.stopSignal(), ...stops]),
       note: (line) => this.note(line),
+      warn: (line) => this.warning(line),
     };
   }
 

@@ -40,13 +40,13 @@ async function atEveryChange(
   fault: (typeof FAULTS)[number],
   prepare: () => Promise<unknown>,
   operation: () => Promise<unknown>,
-  check: (nth: number) => Promise<void>,
+  check: () => Promise<void>,
 ) {
   for (let nth = 1; ; nth++) {
     shop.reset();
     await prepare();
     if (!(await withFault(fault, nth, operation))) return nth - 1;
-    await check(nth).catch((error) => {
+    await check().catch((error) => {
       throw Object.assign(error, { message: `At change ${nth}: ${error.message}` });
     });
   }
@@ -71,16 +71,17 @@ async function planned(partition: string) {
 }
 
 describe.each(FAULTS)('%s each change', (fault) => {
-  it('of apply: a second run finishes it, or an undo reverts it', async () => {
-    const partition = fault === 'kill before' ? '' : 'ds=1';
+  it.each([
+    ['a second run finishes it', 'ds=1', false],
+    ['an undo reverts it', 'ds=1', true],
+    ['a second run finishes an unpartitioned table', '', false],
+  ])('of apply: %s', async (_, partition, undoes) => {
     const changes = await atEveryChange(
       fault,
       () => planned(partition),
       () => shop.apply(),
-      async (nth) => {
+      async () => {
         expectRecoverable(partition);
-        // Neighbouring points leave nearly the same state, so the two ways out take turns, and each fault starts differently.
-        const undoes = (nth + FAULTS.indexOf(fault)) % 2 === 0;
         if (undoes) {
           expect((await shop.undo()).error).toBeUndefined();
           expect(shop.names(partition)).toEqual(ORIGINAL_NAMES);

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { DEFAULT_PARTITION } from '../../src/model/partition-name.ts';
 import { RealWarehouse, sortedLines } from './real.ts';
 
 let warehouse: RealWarehouse;
@@ -36,7 +37,9 @@ async function expectSameRows(columns: string, old: string, fresh: string) {
   const rows = sortedLines(
     await warehouse.hive(`SELECT 'old', ${columns} FROM ${old}; SELECT 'new', ${columns} FROM ${fresh};`),
   );
-  const side = (name: string) => rows.filter((row) => row.startsWith(name)).map((row) => row.slice(name.length));
+  // Hive alone shows a NULL key of type string as the default partition's name.
+  const withNulls = rows.map((row) => row.replaceAll(DEFAULT_PARTITION, 'NULL')).sort();
+  const side = (name: string) => withNulls.filter((row) => row.startsWith(name)).map((row) => row.slice(name.length));
   expect(side('new')).toEqual(side('old'));
   return side('new').length;
 }

@@ -182,7 +182,13 @@ export class Workshop {
     const site: Site = {
       ...{ hdfs, sql, metastore: mortal(this.metastore), stateDir: this.cluster.stateDir },
       ...{ process: { host: hostname(), pid: process.pid }, isDryRun: false, lockWait: 0, tellsImpala: true },
-      ...{ stop: new AbortController().signal, requireClient: () => {}, engineUser: () => undefined, note: () => {} },
+      ...{
+        stop: new AbortController().signal,
+        requireClient: () => {},
+        engineUser: () => undefined,
+        note: () => {},
+        warn: () => {},
+      },
       ...options,
     };
     return (await Promise.race([work(site), killed]).finally(() => real.close())) as T;

@@ -4,7 +4,7 @@ import { cleanUp } from '../helpers.ts';
 import { isPending } from '../history.ts';
 import { withTable } from '../locking.ts';
 import { owesRefresh } from '../refresh.ts';
-import { placeOf, type Run, targetFailure } from '../run.ts';
+import { placeOf, type Run } from '../run.ts';
 import { claimsOn, describeClaim } from '../table-lock.ts';
 import { type Observation, settled, type Task } from '../task.ts';
 
@@ -48,9 +48,7 @@ export class RecoverTask implements Task {
         withTable(run, table, lock, async () => {
           report({ ...outcome, state: 'done' });
           for (const attempt of attempts) {
-            await cleanUp(run, attempt).catch((error: unknown) =>
-              run.note(`Clean-up is owed: ${targetFailure(error)}`),
-            );
+            await cleanUp(run, attempt);
           }
         }),
     };

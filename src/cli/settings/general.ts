@@ -35,7 +35,7 @@ export const generalSettings = {
     schema: duration,
   },
   impalaVersion: {
-    summary: 'Write SQL for this Impala; unset, only SQL that is right on every version from 2.9',
+    summary: "The cluster's Impala; unset, only what is right on every version from 2.9 is written",
     placeholder: 'X.Y',
     schema: parsed(parseImpalaVersion, 'an Impala version from 2.9 to 5.0').optional(),
   },
