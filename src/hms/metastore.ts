@@ -77,7 +77,7 @@ export class Metastore {
     const rows = await readTableRows(this.database, this.schema, named);
     const inCatalog = rows.filter(({ catalog }) => catalog === table.catalog);
     const [head] = await readHeads(this.database, inCatalog, partitions === undefined);
-    return head && this.withPartitions(head, partitions);
+    return !head || head.gone ? undefined : this.withPartitions(head, partitions);
   }
 
   close(): Promise<void> {

@@ -24,6 +24,8 @@ export interface TableHead {
   readonly partitionCount: number;
   /** That of the table's own storage descriptor. */
   readonly signature: string;
+  /** It was dropped after its row was read. */
+  readonly gone: boolean;
 }
 
 export function catalogColumn(schema: Schema): string {
@@ -86,7 +88,8 @@ export async function readHeads(database: Database, tables: readonly TableRow[],
       columnsWithStats: [...new Set(statsRows.get(id)?.map(([, column]) => String(column)))].sort(compareText),
     };
     const partitioned = keepsFiles(kind) && definition.keys.length > 0;
-    return { id, definition, signature, partitionCount: partitioned ? Number(counts?.get(id)?.[0]?.[1] ?? 0) : 0 };
+    const partitionCount = partitioned ? Number(counts?.get(id)?.[0]?.[1] ?? 0) : 0;
+    return { id, definition, signature, partitionCount, gone: descriptorId !== null && !descriptors.has(descriptorId) };
   });
 }
 

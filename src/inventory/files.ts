@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { codeOf, OpsError, UsageError } from '../model/errors.ts';
 
 /** Of the manifest, its chunks and the ledger. */
@@ -41,16 +41,9 @@ export async function namesIn(dir: string): Promise<string[]> {
 }
 
 /** The file appears whole and on disk, or not at all. */
-export async function writeWhole(file: string, content: string | Uint8Array): Promise<void> {
-  const temporary = `${file}.${randomUUID()}.tmp`;
+export async function writeWhole(file: string, content: string | Buffer): Promise<void> {
   await mkdir(dirname(file), { recursive: true });
-  try {
-    await writeFile(temporary, content, { flush: true });
-    await rename(temporary, file);
-  } catch (error) {
-    await rm(temporary, { force: true });
-    throw error;
-  }
+  await writeFileAtomic(file, content);
 }
 
 /** A JSON document of this format version. `remedy` says what to do if it is damaged. */

@@ -4,6 +4,7 @@ import {
   type Entry,
   type FileStatus,
   type ReadListing,
+  type Stamp,
   type Unfinished,
   type Writer,
 } from '../model/listing.ts';
@@ -37,7 +38,7 @@ export function summarise(entries: readonly Entry[]): ReadListing {
 }
 
 /** The listing of one directory's own files. Subdirectories among `children` are passed over. */
-export function summariseFiles(children: readonly FileStatus[]): ReadListing {
+export function summariseFiles(children: readonly FileStatus[], stamp?: Stamp): ReadListing {
   const data: FileStatus[] = [];
   const unfinished: Unfinished[] = [];
   for (const child of children) {
@@ -48,7 +49,11 @@ export function summariseFiles(children: readonly FileStatus[]): ReadListing {
       unfinished.push({ files: 1, bytes: child.length, newest: child.modificationTime, examples: [child.pathSuffix] });
     }
   }
-  data.sort((a, b) => compareText(a.pathSuffix, b.pathSuffix));
+  // A server's order nearly always is this one, and even a sort with nothing to do is slow beside the rest.
+  const inOrder = data.every(
+    (file, index) => index === 0 || (data[index - 1] as FileStatus).pathSuffix < file.pathSuffix,
+  );
+  if (!inOrder) data.sort((a, b) => compareText(a.pathSuffix, b.pathSuffix));
   let blocks = 0;
   let newest = 0;
   let description = '';
@@ -63,8 +68,9 @@ export function summariseFiles(children: readonly FileStatus[]): ReadListing {
     blocks,
     digest: digestOf(description),
     newest,
-    writer: likeliest(data, ({ pathSuffix }) => writerOfFile(pathSuffix)),
+    writer: likeliest(data.map(({ pathSuffix }) => writerOfFile(pathSuffix))),
     nestedFiles: 0,
+    stamp,
   };
   return unfinished.length === 0 ? listing : { ...listing, unfinished: merge(unfinished) };
 }
@@ -85,11 +91,7 @@ export function combine(folders: readonly Folder[]): ReadListing {
         ? (data[0]?.listing.digest ?? digestOf(''))
         : digestOf(data.map(({ path, listing }) => `//${path}//${listing.digest}`).join('')),
     newest: data.reduce((newest, { listing }) => Math.max(newest, listing.newest), 0),
-    writer: likeliest(
-      data,
-      ({ listing }) => listing.writer,
-      ({ listing }) => listing.lengths.length,
-    ),
+    writer: likeliest(data.flatMap(({ listing }) => listing.lengths.map(() => listing.writer))),
     nestedFiles: sum(nested, ({ listing }) => listing.lengths.length),
     ...(unfinished.length > 0 && { unfinished: merge(unfinished) }),
   };
@@ -127,21 +129,12 @@ function merge(parts: readonly Unfinished[]): Unfinished {
   };
 }
 
-/** The writer of the most files. */
-function likeliest<T>(items: readonly T[], writerOf: (item: T) => Writer, filesOf?: (item: T) => number): Writer {
-  const counts = new Map<Writer, number>();
-  let best: Writer = 'unknown';
-  let most = 0;
-  for (const item of items) {
-    const writer = writerOf(item);
-    const count = (counts.get(writer) ?? 0) + (filesOf?.(item) ?? 1);
-    counts.set(writer, count);
-    if (count > most) {
-      best = writer;
-      most = count;
-    }
-  }
-  return best;
+/** The writer of the most files, given that of each. */
+function likeliest(writers: readonly Writer[]): Writer {
+  const first = writers[0] ?? 'unknown';
+  if (writers.every((writer) => writer === first)) return first;
+  const [largest] = [...groupBy(writers, (writer) => writer).values()].sort((a, b) => b.length - a.length);
+  return largest?.[0] ?? first;
 }
 
 function digestOf(text: string): string {

@@ -1,10 +1,8 @@
 import type { ImageNamespace } from '../hdfs/fsimage/index.ts';
-import type { StoredTable } from '../inventory/stored.ts';
 import { summariseFiles } from '../inventory/summarise.ts';
 import type { FileStatus, ReadListing } from '../model/listing.ts';
-import { joinPath } from '../model/location.ts';
 import { sum } from '../support/collections.ts';
-import type { Sighting } from './directory.ts';
+import type { Directory, Sighting } from './directory.ts';
 
 /**
  * The listing of a directory's own files. It gets a stamp if it has no subdirectory, and is as `sighting` says.
@@ -15,7 +13,6 @@ export function stampedListing(
   sighting: Sighting | undefined,
   now: number,
 ): ReadListing {
-  const listing = summariseFiles(children);
   if (
     !sighting?.fileId ||
     !Number.isSafeInteger(sighting.fileId) ||
@@ -23,11 +20,11 @@ export function stampedListing(
     sighting.modificationTime >= now ||
     children.some(({ type }) => type === 'DIRECTORY')
   ) {
-    return listing;
+    return summariseFiles(children);
   }
   const bytes = sum(children, ({ length }) => length);
   const stamp = { fileId: sighting.fileId, modified: sighting.modificationTime, files: children.length, bytes };
-  return Object.assign(listing, { stamp });
+  return summariseFiles(children, stamp);
 }
 
 /** What a table's directories held before: at the last scan, or else when an fsimage was saved. */
@@ -36,13 +33,10 @@ export class Earlier {
   private readonly byId = new Map<number | undefined, ReadListing>();
 
   constructor(
-    previous: StoredTable | undefined,
+    stamped: readonly ReadListing[],
     private readonly image: ImageNamespace | undefined,
   ) {
-    for (const { listing } of previous?.partitions ?? []) {
-      if (listing.state === 'read' && listing.stamp) this.byId.set(listing.stamp.fileId, listing);
-    }
-    for (const listing of previous?.folders ?? []) this.byId.set(listing.stamp?.fileId, listing);
+    for (const listing of stamped) this.byId.set(listing.stamp?.fileId, listing);
   }
 
   /** The earlier listing of the directory at `path`, if the same entries must still be in it. */
@@ -51,16 +45,16 @@ export class Earlier {
   }
 
   /** The same for the subdirectories of `parent`, at less cost for each. */
-  recallBelow(parent: string): (status: FileStatus) => ReadListing | undefined {
+  recallBelow(parent: Directory): (status: FileStatus) => ReadListing | undefined {
     const { image } = this;
     if (!image) return (status) => this.fromScan(status);
     let saved: Map<number | undefined, FileStatus> | undefined;
     return (status) => {
       const scanned = this.fromScan(status);
       if (scanned) return scanned;
-      saved ??= new Map(image.list(parent)?.map((child) => [child.fileId, child]));
+      saved ??= new Map(image.list(parent.path)?.map((child) => [child.fileId, child]));
       const then = saved.get(status.fileId);
-      return then && this.fromImage(joinPath(parent, then.pathSuffix), then, status);
+      return then && this.fromImage(parent.pathOf(then.pathSuffix), then, status);
     };
   }
 

@@ -89,7 +89,7 @@ export class Explorer {
   }
 
   private branch(directory: Directory, subdirectories: readonly FileStatus[], next: Directory[]): void {
-    const recall = this.earlier.recallBelow(directory.path);
+    const recall = this.earlier.recallBelow(directory);
     const visit = (child: Directory, status: FileStatus): void => {
       if (!this.accept(child, status, recall(status))) next.push(child);
     };

@@ -2,8 +2,9 @@ import type { StoredTable } from '../inventory/stored.ts';
 import { totalsOf } from '../inventory/totals.ts';
 import type { EntryFacts } from '../inventory/update.ts';
 import type { ChangeKind, TableDefinition } from '../model/table.ts';
-import { Changes, pair } from './changes.ts';
+import { Changes } from './changes.ts';
 import { contentsOf } from './contents.ts';
+import type { LastScan } from './last-scan.ts';
 import { Survey, type SurveyOptions } from './survey.ts';
 
 export interface TableScan extends SurveyOptions {
@@ -13,7 +14,7 @@ export interface TableScan extends SurveyOptions {
 }
 
 /** The table's last scan; or the change that it owes for lack of one; or neither, when this scan is its baseline. */
-export type Past = StoredTable | ChangeKind | undefined;
+export type Past = LastScan | ChangeKind | undefined;
 
 export async function scanTable(
   definition: TableDefinition,
@@ -21,7 +22,7 @@ export async function scanTable(
   options: TableScan,
 ): Promise<{ table: StoredTable } & Pick<EntryFacts, 'areas' | 'error' | 'counted'>> {
   const scannedAt = options.clock();
-  const last = typeof past === 'object' ? pair(definition, past) : undefined;
+  const last = typeof past === 'object' ? past : undefined;
   const survey = new Survey(definition, options.full ? undefined : last, options);
   await survey.run();
   const { listings, areas, error, unregistered, unfinished, folders } = contentsOf(definition, survey);

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import pLimit from 'p-limit';
 import { type Hdfs, UnavailableError } from '../hdfs/filesystem.ts';
 import type { ImageNamespace } from '../hdfs/fsimage/index.ts';
@@ -5,11 +6,12 @@ import { MetastoreLostError } from '../hms/database.ts';
 import type { Metastore } from '../hms/metastore.ts';
 import type { TableRow } from '../hms/tables.ts';
 import type { Update } from '../inventory/update.ts';
-import { qualifiedName } from '../model/table.ts';
+import { qualifiedName, type TableDefinition } from '../model/table.ts';
 import { forEachConcurrently } from '../support/pool.ts';
 import { formatCount, plural } from '../support/units.ts';
 import { Definitions } from './definitions.ts';
 import { loadImage } from './image.ts';
+import { lastScanOf } from './last-scan.ts';
 import { contestedTables, Overlaps } from './overlaps.ts';
 import { type Past, scanTable } from './scan-table.ts';
 
@@ -17,6 +19,12 @@ import { type Past, scanTable } from './scan-table.ts';
 const TABLES_AT_ONCE = 8;
 /** Larger tables take turns in a lane of their own: they neither hold up the others nor fill the memory together. */
 const LARGE_TABLE = 20_000;
+/**
+ * V8 lets the heap grow fourfold between collections, which for a table above this size is most of a gigabyte.
+ * Collecting more often costs time, so it starts only when such a table comes up.
+ */
+const HUGE_TABLE = 150_000;
+const COLLECT_SOONER = '--heap-growing-percent=30';
 const DIRECTORIES_PER_REPORT = 1000;
 
 export interface ScannerOptions {
@@ -88,7 +96,10 @@ export class Scanner {
     const large: Promise<void>[] = [];
     await forEachConcurrently([...this.rows.keys()], TABLES_AT_ONCE, (index) =>
       this.guarded(async () => {
-        const { partitionCount } = await this.definitions.head(index);
+        const { partitionCount, gone } = await this.definitions.head(index);
+        // The next scan will find it dropped.
+        if (gone) return;
+        if (partitionCount > HUGE_TABLE) setFlagsFromString(COLLECT_SOONER);
         if (partitionCount <= LARGE_TABLE) await this.scanOne(index);
         else large.push(largeLane(() => this.guarded(() => this.scanOne(index))));
       }),
@@ -108,7 +119,8 @@ export class Scanner {
 
   private async scanOne(index: number): Promise<void> {
     const row = this.rows[index] as TableRow;
-    const [definition, past] = await Promise.all([this.definitions.take(index), this.pastOf(row)]);
+    const definition = await this.definitions.take(index);
+    const past = await this.pastOf(row, definition);
     const context = { ...this.options, signal: this.signal, image: this.image, onDirectory: this.onDirectory };
     const { table, ...facts } = await scanTable(definition, past, context);
     await this.update.save(table, { ...facts, id: row.id });
@@ -116,13 +128,13 @@ export class Scanner {
     this.report();
   }
 
-  private async pastOf(row: TableRow): Promise<Past> {
+  private async pastOf(row: TableRow, definition: TableDefinition): Promise<Past> {
     const name = qualifiedName(row);
     const entry = this.update.entries.get(name);
     if (!this.update.previous || this.baseline.has(name)) return undefined;
     if (entry?.id !== row.id) return 'table-added';
     const table = await this.update.load(name);
-    if (table) return table;
+    if (table) return lastScanOf(definition, table);
     this.options.warn(`The inventory's record of ${name} was damaged; it is made anew, and the table counts as new`);
     return 'table-added';
   }

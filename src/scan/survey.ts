@@ -1,14 +1,14 @@
 import { type Filesystem, type Hdfs, RemoteError } from '../hdfs/filesystem.ts';
 import type { ImageNamespace } from '../hdfs/fsimage/index.ts';
-import type { StoredTable } from '../inventory/stored.ts';
 import { OpsError } from '../model/errors.ts';
 import type { Listing } from '../model/listing.ts';
-import type { Partition, TableDefinition } from '../model/table.ts';
+import type { TableDefinition } from '../model/table.ts';
 import { keepsFiles } from '../model/table-kind.ts';
 import { forEachConcurrently } from '../support/pool.ts';
 import { Directory } from './directory.ts';
 import { Earlier } from './earlier.ts';
 import { type Exploration, Explorer } from './explorer.ts';
+import type { LastScan } from './last-scan.ts';
 import { verify } from './verify.ts';
 
 /** From this many locations, listing their parent and checking it costs less than listing each. */
@@ -22,13 +22,6 @@ export interface SurveyOptions extends Exploration {
   readonly hdfs: Hdfs;
   /** Of the default filesystem. */
   readonly image: ImageNamespace | undefined;
-}
-
-/** What the last scan found. */
-export interface LastScan {
-  readonly table: StoredTable;
-  /** In the order of the table's present partitions. */
-  readonly partitions: readonly (Partition | undefined)[];
 }
 
 interface Tree {
@@ -74,7 +67,7 @@ export class Survey {
   async run(): Promise<void> {
     const { hdfs, image } = this.options;
     for (const [filesystem, { root, locations }] of this.trees) {
-      const earlier = new Earlier(this.last?.table, filesystem === hdfs.primary ? image : undefined);
+      const earlier = new Earlier(this.last?.stamped ?? [], filesystem === hdfs.primary ? image : undefined);
       const explorer = new Explorer(filesystem, earlier, this.options);
       let starts = await startingPoints(explorer, root);
       for (; starts.length > 0; starts = leftOver(locations)) await visit(explorer, starts);

@@ -197,6 +197,15 @@ describe('what a scan cannot read', () => {
     expect(Object.values(await listings()).map(({ state }) => state)).toEqual(['read', 'unread', 'missing']);
   });
 
+  it('is no finding when the table was dropped during the scan', async () => {
+    for (let index = 100; index < 310; index++) c.addTable(`db.t${index}`);
+    c.hdfs.intercept = hooks({
+      before: ({ path }) =>
+        void (path.endsWith('t100') && c.catalog.tables.has('db.t309') && c.catalog.dropTable('db.t309')),
+    });
+    expect(await scan()).toMatchObject({ complete: true, tables: 209 });
+  });
+
   it('after HDFS is lost keeps its last state, under one message, until it is scanned', async () => {
     for (let index = 10; index < 40; index++) c.addTable(`db.t${index}`, {}, [1]);
     await scan();

@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { StoredChange, StoredTable } from '../inventory/stored.ts';
+import type { ReadListing } from '../model/listing.ts';
+import type { Partition, PartitionDefinition, Storage, TableDefinition } from '../model/table.ts';
+
+/** Statistics and bookkeeping, which every write and every REFRESH may touch. */
+const VOLATILE_PARAMETERS = [
+  /^(?:transient_|last_modified_|impala\.events\.|DO_NOT_UPDATE_STATS$)/,
+  /^(?:numRows|numFiles|numPartitions|totalSize|rawDataSize|COLUMN_STATS_ACCURATE|STATS_GENERATED)/,
+  /^(?:impala\.lastComputeStatsTime|impala\.computeStatsSnapshotIds|spark\.sql\.statistics\.)/,
+  /^(?:previous_metadata_location|current-snapshot-|snapshot-count)/,
+];
+
+export interface LastPartition extends Pick<Partition, 'listing' | 'changedAt' | 'analysedAt' | 'refusals'> {
+  /** Its location or format is another now. */
+  readonly altered: boolean;
+}
+
+/** What a table's last scan means for this one. It keeps only that, so that a large table is not held twice. */
+export interface LastScan {
+  readonly altered: boolean;
+  /** In the order of the table's present partitions. */
+  readonly partitions: readonly (LastPartition | undefined)[];
+  /** The names of the partitions that are gone. */
+  readonly dropped: readonly string[];
+  readonly stamped: readonly ReadListing[];
+  readonly changes: readonly StoredChange[];
+}
+
+/** Both have their partitions sorted by name. */
+export function lastScanOf(table: TableDefinition, last: StoredTable): LastScan {
+  const readAlike = storageComparer();
+  const dropped: string[] = [];
+  let next = 0;
+  const find = ({ name, location, storage }: PartitionDefinition): LastPartition | undefined => {
+    let old = last.partitions[next];
+    for (; old && old.name !== name && old.name < name; old = last.partitions[++next]) dropped.push(old.name);
+    if (old?.name !== name) return undefined;
+    next++;
+    const altered = location !== old.location || !readAlike(storage, old.storage);
+    const { listing, changedAt, analysedAt, refusals } = old;
+    return { listing, changedAt, analysedAt, refusals, altered };
+  };
+  const partitions = table.partitions.map(find);
+  for (const { name } of last.partitions.slice(next)) dropped.push(name);
+  const stamped = [...last.folders];
+  for (const { listing } of last.partitions) if (listing.state === 'read' && listing.stamp) stamped.push(listing);
+  const altered = !isDeepStrictEqual(essenceOf(table), essenceOf(last));
+  return { altered, partitions, dropped, stamped, changes: last.changes };
+}
+
+/** Columns are left out: Impala takes those from the table. A table has few storages, so answers are remembered. */
+function storageComparer(): (now: Storage, before: Storage) => boolean {
+  const alike = new Map<Storage, Set<Storage>>();
+  return (now, before) => {
+    if (alike.get(now)?.has(before)) return true;
+    const same = isDeepStrictEqual({ ...now, columns: [] }, { ...before, columns: [] });
+    if (same) alike.set(now, (alike.get(now) ?? new Set()).add(before));
+    return same;
+  };
+}
+
+function essenceOf({ type, kind, location, storage, keys, parameters }: TableDefinition): unknown {
+  const settings = Object.entries(parameters).filter(([key]) => !VOLATILE_PARAMETERS.some((one) => one.test(key)));
+  return { type, kind, location, storage, keys, settings };
+}
