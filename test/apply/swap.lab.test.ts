@@ -47,8 +47,6 @@ async function linesBelow(path: string) {
 
 async function fill(name: string) {
   table = `${warehouse.root}/${name}`;
-  await warehouse.hive(`CREATE TABLE ${name} (s string) PARTITIONED BY (k string);
-    ALTER TABLE ${name} ADD PARTITION (k='a:b c+\\u00e9') PARTITION (k='2') PARTITION (k='3') PARTITION (k='4');`);
   for (const partition of PARTITIONS) {
     for (const [file, row] of rowsOf(partition).entries())
       await warehouse.fs.create(`${table}/${partition}/part-${file}`, `${row}\n`);
@@ -100,6 +98,9 @@ async function rewind([command, dir]: string[]) {
 
 beforeAll(async () => {
   warehouse = await RealWarehouse.create('swaps');
+  const create = (name: string) => `CREATE TABLE ${name} (s string) PARTITIONED BY (k string);
+    ALTER TABLE ${name} ADD PARTITION (k='a:b c+\\u00e9') PARTITION (k='2') PARTITION (k='3') PARTITION (k='4');`;
+  await warehouse.hive(['killed', 'gateway', 'theirs'].map(create).join('\n'));
   await new Promise<void>((resolve) => proxy.listen(0, '127.0.0.1', resolve));
 });
 afterAll(async () => {
@@ -139,7 +140,7 @@ it('applies, undoes and purges through HttpFS, where no stranger can read a back
 });
 
 it('refuses an account that cannot restore the owner, before anything is staged', async () => {
-  const dir = await fill('foreign');
+  const dir = await fill('theirs');
   await warehouse.fs.setPermission(`/work/${warehouse.db}`, '777');
   const before = await walk(warehouse.fs, `/work/${warehouse.db}`);
   const { targets } = await warehouse.run(['apply', dir, '--execute'], 4, { IMPALA_OPS_HDFS_USER: 'stranger' });
