@@ -10,6 +10,9 @@ import type { Run } from './run.ts';
 import { type Access, accessOf, checkClosed, type LiveSource } from './sources.ts';
 import { checkQuotas, ownerRefusal, placeRefusal, type WorkArea } from './work-area.ts';
 
+/** The directories and files that staging and backing up one output make. */
+const NAMES_EACH = 6;
+
 /** An output that has passed every check that changes nothing. */
 export interface Checked<O extends Output = Output> {
   readonly output: O;
@@ -69,12 +72,13 @@ function usualCodec({ files }: Contents): string {
 }
 
 /** Throws unless the work area's quotas have room for these outputs. `copies` counts the backup, if there is one. */
-export function checkRoom(area: WorkArea, checked: readonly Checked[], copies: number): Promise<void> {
+export async function checkRoom(area: WorkArea, checked: readonly Checked[], copies: number): Promise<void> {
   const files = checked.flatMap(({ sources }) => sources.flatMap((source) => source.files));
-  const DIRECTORIES_EACH = 6;
-  return checkQuotas(area, {
+  if (!files[0]) return;
+  await checkQuotas(area, {
+    dataPath: files[0].path,
     space: copies * sum(files, ({ status }) => status.length * status.replication),
-    names: (copies - 1) * files.length + DIRECTORIES_EACH * checked.length,
+    names: (copies - 1) * files.length + NAMES_EACH * checked.length,
   });
 }
 

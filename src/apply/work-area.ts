@@ -73,13 +73,23 @@ export async function placeRefusal(area: WorkArea, directory: Place, status: Fil
     : `${area.path} is not in the data's encryption zone; plan with a --work-dir for each zone`;
 }
 
-/** Throws unless the quotas on the work area, and on the home around it, have room for a backup and a copy. */
+/** The NameNode walks the whole of a directory that has no quota when it is asked, so each is asked only once. */
+const withoutQuota = new WeakMap<Filesystem, Set<string>>();
+
+/**
+ * Throws unless the quotas on the work area, and on the home around it, have room. A home that holds the data too, as
+ * `/user/hive` does, is not asked about: that could walk the warehouse.
+ */
 export async function checkQuotas(
-  area: WorkArea,
-  needed: { readonly space: number; readonly names: number },
+  { filesystem, path: workDir }: WorkArea,
+  needed: { readonly space: number; readonly names: number; readonly dataPath: string },
 ): Promise<void> {
-  for (const path of new Set([area.path, parentOf(area.path)])) {
-    const usage = await area.filesystem.quotaUsage(path).catch(() => undefined);
+  const unlimited = withoutQuota.get(filesystem) ?? new Set();
+  withoutQuota.set(filesystem, unlimited);
+  for (const path of [workDir, parentOf(workDir)]) {
+    if (unlimited.has(path) || isWithin(needed.dataPath, path)) continue;
+    const usage = await filesystem.quotaUsage(path).catch(() => undefined);
+    if (!usage || (usage.quota < 0 && usage.spaceQuota < 0)) unlimited.add(path);
     if (usage && usage.spaceQuota >= 0 && usage.spaceConsumed + needed.space > usage.spaceQuota) {
       throw new OpsError(`the space quota of ${path} has no room for ${formatBytes(needed.space)}; purge, or raise it`);
     }
