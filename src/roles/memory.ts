@@ -36,12 +36,16 @@ export function memoryClasses(hosts: readonly Host[]): MemoryClasses {
 /** The heap of a daemon that caches the whole catalog. Undefined leaves it as it is: a heap is never made smaller. */
 export function heapFor(host: Host | undefined, metadata: Metadata | undefined): Reasoned<number | undefined> {
   if (!metadata)
-    return { value: undefined, reason: 'There is no inventory to size it from; run "impala-ops scan" first' };
+    return {
+      value: undefined,
+      reason: 'There is no inventory of the whole warehouse to size it from; run "impala-ops scan" first',
+    };
   const wanted = Math.max(SMALLEST_HEAP, Math.ceil((metadata.bytes * HEAP_PER_CATALOG_BYTE) / GB) * GB);
   const counts = [
     plural(metadata.tables, 'table'),
     plural(metadata.partitions, 'partition'),
     plural(metadata.files, 'file'),
+    ...(metadata.unlisted ? [`and the average for ${plural(metadata.unlisted, 'location')} not listed`] : []),
   ];
   const rule = `${HEAP_PER_CATALOG_BYTE} times the catalog's estimated ${formatBytes(metadata.bytes)} (${counts.join(', ')}), and at least ${formatBytes(SMALLEST_HEAP)}`;
   const today = host?.today?.heap ?? 0;

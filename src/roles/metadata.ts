@@ -1,6 +1,7 @@
-import { catalogBytes } from '../assess/catalog.ts';
+import { CATALOG_COST, catalogBytes } from '../assess/catalog.ts';
 import type { ImpalaVersion } from '../model/impala-version.ts';
-import type { Table } from '../model/table.ts';
+import { qualifiedName, type Table } from '../model/table.ts';
+import { sum } from '../support/collections.ts';
 import type { Roles } from './roles-file.ts';
 
 /** The size of Impala's catalog with every table loaded. */
@@ -10,23 +11,33 @@ export interface Metadata {
   readonly files: number;
   readonly bytes: number;
   readonly largest: { readonly name: string; readonly bytes: number };
+  /** Locations that were unread or out of scope. Each is reckoned to hold as many files as the average listed one. */
+  readonly unlisted?: number;
 }
 
-/** Undefined when there is no table to measure. */
+/** Undefined when there is no table to measure, or when most locations were not listed and so an average is a guess. */
 export async function measureMetadata(
   tables: AsyncIterable<Table> | Iterable<Table>,
   version: ImpalaVersion | undefined,
 ): Promise<Metadata | undefined> {
   const total = { tables: 0, partitions: 0, files: 0, bytes: 0, largest: { name: '', bytes: -1 } };
+  let listed = 0;
+  let unlisted = 0;
   for await (const table of tables) {
     const bytes = catalogBytes(table, version);
+    const gaps = sum(table.partitions, ({ listing }) => Number(['unread', 'out-of-scope'].includes(listing.state)));
     total.tables += 1;
     total.partitions += table.totals.partitions;
     total.files += table.totals.files;
     total.bytes += bytes;
-    if (bytes > total.largest.bytes) total.largest = { name: `${table.db}.${table.name}`, bytes };
+    if (bytes > total.largest.bytes) total.largest = { name: qualifiedName(table), bytes };
+    listed += table.partitions.length - gaps;
+    unlisted += gaps;
   }
-  return total.tables > 0 ? total : undefined;
+  if (total.tables === 0 || unlisted > listed) return undefined;
+  if (unlisted === 0) return total;
+  const unseenFiles = Math.ceil((total.files * unlisted) / listed);
+  return { ...total, unlisted, bytes: total.bytes + unseenFiles * (CATALOG_COST.file + CATALOG_COST.block) };
 }
 
 /** The statestore sends the catalog to every daemon that coordinates, and to no other. */

@@ -2,11 +2,12 @@ import { open } from 'node:fs/promises';
 import { UsageError } from '../model/errors.ts';
 import { formatCount, KB, plural } from '../support/units.ts';
 import type { Cluster, Host } from './cluster.ts';
-import { isUrl, parseJson, readText, type WebAccess, webReader } from './documents.ts';
+import { parseJson, readText } from './documents.ts';
 import { compareNames, HostIndex } from './host-name.ts';
 import { MOST_HOSTS, readHostsCsv } from './hosts-csv.ts';
 import { clusterFromJson, type Selection } from './manager/deployment.ts';
 import { clusterFromServer } from './manager/live.ts';
+import { isUrl, type WebAccess, webReader } from './web.ts';
 
 const FEWEST_HOSTS = 3;
 

@@ -6,7 +6,7 @@ import type { RoleOptions } from './options.ts';
 import type { Decision } from './roles-file.ts';
 
 /** The flags that hold seconds. */
-export const TIMERS = {
+const TIMERS = {
   idle_query_timeout: {
     option: 'idleQueryTimeout',
     usual: 30 * MINUTE,

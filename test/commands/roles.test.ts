@@ -55,6 +55,17 @@ describe('roles render', () => {
     expect([roles.groups[0].stages[0].heap, roles.catalogd.stages[0].heap]).toEqual([4 * 2 ** 30, 4 * 2 ** 30]);
   });
 
+  it('sizes no heap from a part of the warehouse', async () => {
+    const cluster = await startCluster();
+    onTestFinished(() => cluster.close());
+    for (const name of ['db.small', 'db.huge']) cluster.addTable(name);
+    expect((await cluster.cli('scan', '--table', 'db.small')).code).toBe(0);
+    const result = await cluster.cli('roles', 'render', '--hosts', DEMO_HOSTS, '--out', tempDir(), '--json');
+    const roles = result.json();
+    expect([roles.groups[0].stages[0].heap, roles.catalogd.stages[0].heap]).toEqual([undefined, undefined]);
+    expect(result.stderr).toContain('No scan has read db.huge, so the heaps stay as they are');
+  });
+
   it("exits with 2, and leaves the site's own haproxy.cfg alone", async () => {
     const out = tempDir();
     const theirs = saved('haproxy.cfg', 'ours', out);

@@ -141,6 +141,16 @@ describe('memory', () => {
     expect(await measureMetadata([], undefined)).toBeUndefined();
   });
 
+  it('never takes a location that was not listed for an empty one', async () => {
+    const read = partition('d=1', [MB, MB, MB]);
+    const unread = partition('d=2', [], { listing: { state: 'unread', reason: 'denied' } });
+    expect(await measureMetadata([table([read, unread])], undefined)).toMatchObject({
+      unlisted: 1,
+      bytes: 2 * 2048 + 6 * 650,
+    });
+    expect(await measureMetadata([table([read, unread, unread])], undefined)).toBeUndefined();
+  });
+
   it('names the host on which a heap cannot fit', () => {
     const small = cluster(3, () => ({ memory: 32 * GB }));
     expect(() => planRoles(small, {}, { metadata: metadata(15 * GB) })).toThrow(

@@ -1,6 +1,7 @@
-import { statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { GB } from '../../src/support/units.ts';
 import { cli, tempDir } from '../helpers/cli.ts';
 import { ensurePackages, run } from '../lab/index.ts';
 import { nodeName, saved } from './fixtures.ts';
@@ -9,12 +10,15 @@ import { BASE, CATALOG, CATALOG_VALVE, LOGIN, MockManager, VALVE } from './mock-
 beforeAll(() => ensurePackages('curl', 'jq'));
 
 /** Renders from the mock as from a live Cloudera Manager, and runs the scripts against it with real curl and jq. */
-async function rendered(manager: MockManager) {
+async function rendered(manager: MockManager, fromCsv?: { hosts: number }) {
   const url = await manager.serve();
   const out = join(tempDir(), "it's here");
   const login = ['--cm-user', LOGIN.user, '--cm-password-file', saved('password', LOGIN.password)];
   const render = async () => {
-    const args = ['roles', 'render', '--cloudera-manager', url, ...login, '--out', out, '--impala-version', '3.4'];
+    const rows = Array.from({ length: fromCsv?.hosts ?? 0 }, (_, at) => `node${at + 1},256`);
+    const csv = saved('hosts.csv', ['host,memory_gb', ...rows].join('\n'));
+    const source = fromCsv ? ['--hosts', csv] : ['--cloudera-manager', url, ...login];
+    const args = ['roles', 'render', ...source, '--out', out, '--impala-version', '3.4'];
     expect(await cli(args)).toMatchObject({ code: 0 });
   };
   await render();
@@ -81,5 +85,57 @@ describe('the scripts for Cloudera Manager', () => {
     const edited = manager.snapshot();
     await expect(execute('stage-2/apply')).rejects.toThrow(CATALOG_VALVE);
     expect(manager.snapshot()).toEqual(edited);
+  });
+});
+
+describe('the scripts that a CSV gives', () => {
+  const wayBack = (output: string) => /failure: (.*) --execute/.exec(output)![1]!;
+
+  it("look up the roles, keep today's settings, and roll back exactly", async () => {
+    const manager = new MockManager(3);
+    manager.groups[BASE]!.config.impalad_memory_limit = String(100 * GB);
+    const original = manager.snapshot();
+    const { script, env, execute } = await rendered(manager, { hosts: 3 });
+    expect(await run([script('stage-1/apply.sh')], { env })).toContain('Move 2 roles to impala-IMPALAD-EXECUTORS');
+    await expect(execute('stage-1/rollback')).rejects.toThrow('run the rollback.sh that apply.sh named');
+    expect(manager.requests).toEqual([]);
+
+    const first = wayBack(await execute('stage-1/apply'));
+    const kept = original.groups[BASE]!.config;
+    expect([1, 2, 3].map((host) => manager.configOn(nodeName(host)))).toEqual(
+      ['COORDINATOR_ONLY', 'EXECUTOR_ONLY', 'EXECUTOR_ONLY'].map((role) => ({ ...kept, impalad_specialization: role })),
+    );
+    expect(await execute('stage-1/restart')).toContain('Restarted.');
+    const split = manager.snapshot();
+    const second = wayBack(await execute('stage-2/apply'));
+    expect(manager.configOn(nodeName(1))[VALVE]).toContain(`${kept[VALVE]}\n-use_local_catalog=true`);
+    expect(manager.groups[CATALOG]!.config[CATALOG_VALVE]).toMatch(/^-load_catalog.*\n-catalog_topic_mode=minimal/);
+
+    await expect(run([first, '--execute'], { env })).rejects.toThrow('Roll back any later stage first');
+    await run([second, '--execute'], { env });
+    expect(manager.snapshot()).toEqual(split);
+    await run([first, '--execute'], { env });
+    expect(manager.snapshot()).toEqual(original);
+  });
+
+  it('send nothing to a service that they do not suit', async () => {
+    const manager = new MockManager(3);
+    const original = manager.snapshot();
+    const { script, execute } = await rendered(manager, { hosts: 3 });
+    const cases: [string, () => unknown][] = [
+      ['not in the default group: node2', () => (manager.roles['impalad-2']!.group = 'other')],
+      ['has its own impalad_memory_limit', () => (manager.roles['impalad-2']!.config.impalad_memory_limit = '1')],
+      ['holds a secret', () => (manager.groups[BASE]!.config.webserver_htpassword_password = 'hunter2')],
+      ['has a role already', () => (manager.groups[BASE]!.config[VALVE] = '-is_executor=false')],
+      ['0 Impala Daemons match the host node3', () => (manager.roles['impalad-3']!.host = 0)],
+      ['other Impala Daemons', () => manager.addDaemon()],
+    ];
+    for (const [reason, arrange] of cases) {
+      Object.assign(manager, structuredClone(original));
+      arrange();
+      await expect(execute('stage-1/apply')).rejects.toThrow(reason);
+    }
+    expect(manager.requests.filter((request) => !request.startsWith('GET'))).toEqual([]);
+    expect(readdirSync(script('.')).join()).not.toContain('applied');
   });
 });

@@ -6,6 +6,7 @@ import { settingFlags, valueFlag } from '../../cli/settings/index.ts';
 import { findInventory } from '../../inventory/inventory.ts';
 import { UsageError } from '../../model/errors.ts';
 import { writeOutputs } from '../../roles/folder.ts';
+import { someNames } from '../../roles/host-name.ts';
 import { planRoles } from '../../roles/layout.ts';
 import { type Metadata, measureMetadata } from '../../roles/metadata.ts';
 import { renderRoles } from '../../roles/outputs.ts';
@@ -18,7 +19,7 @@ export default class RolesRender extends BaseCommand<typeof RolesRender> {
   static override description =
     `Picks the coordinators, sizes memory, and writes roles.json, review.md, haproxy.cfg, flag files for Apache Impala and the changes for Cloudera Manager. Nothing on the cluster changes.
 
-With an inventory from "scan", it sizes the coordinator and catalogd heaps too. With --cloudera-manager, it writes API calls that keep today's settings, and their rollback. Rendering into the same folder again keeps the coordinators, and never replaces a file that you added or edited.`;
+With an inventory from "scan", it sizes the coordinator and catalogd heaps too. The API calls for Cloudera Manager keep today's settings and have a rollback: with --cloudera-manager those settings are read now, and otherwise when the calls are sent. Rendering into the same folder again keeps the coordinators, and never replaces a file that you added or edited.`;
   static override examples = [
     '<%= config.bin %> <%= command.id %> --hosts hosts.csv --out roles',
     '<%= config.bin %> <%= command.id %> --hosts deployment.json --out roles --coordinators 5 --impala-version 3.4',
@@ -77,12 +78,14 @@ With an inventory from "scan", it sizes the coordinator and catalogd heaps too. 
   private async measureInventory(): Promise<{ metadata?: Metadata; warnings: string[] }> {
     const inventory = await findInventory(this.settings.stateDir);
     if (!inventory) return { warnings: [] };
-    const gaps = inventory.complete
-      ? undefined
-      : 'The last scan could not read everything, so the heaps may be too small';
-    return {
-      metadata: await measureMetadata(inventory.tables(), this.settings.impalaVersion),
-      warnings: [inventory.ageWarning(Date.now()), gaps].filter((warning) => warning !== undefined),
-    };
+    // A heap that is sized from a part of the warehouse would be too small, and could replace one that is right.
+    const { baseline, shortfall } = inventory.manifest;
+    const unscanned = new Set([...baseline, ...(shortfall?.tables ?? [])].filter((name) => !inventory.entry(name)));
+    const metadata =
+      unscanned.size > 0 ? undefined : await measureMetadata(inventory.tables(), this.settings.impalaVersion);
+    const gap = unscanned.size > 0 ? `No scan has read ${someNames([...unscanned])}` : 'The scan listed too little';
+    const unsized = `${gap}, so the heaps stay as they are; to size them, run "impala-ops scan" on every table`;
+    const warnings = [inventory.ageWarning(Date.now()), metadata ? undefined : unsized];
+    return { metadata, warnings: warnings.filter((warning) => warning !== undefined) };
   }
 }

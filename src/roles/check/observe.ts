@@ -1,8 +1,9 @@
 import { messageOf, OpsError, UsageError } from '../../model/errors.ts';
 import type { Flags } from '../cluster.ts';
-import { readText, type WebAccess } from '../documents.ts';
+import { readText } from '../documents.ts';
 import { CLIENT_PORTS } from '../proxy.ts';
 import { type Roles, readRoles } from '../roles-file.ts';
+import type { WebAccess } from '../web.ts';
 import { type Pool, parsePools } from './haproxy.ts';
 import { type Daemon, Pages } from './pages.ts';
 

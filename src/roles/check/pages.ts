@@ -5,7 +5,8 @@ import { UsageError } from '../../model/errors.ts';
 import { sum } from '../../support/collections.ts';
 import { parseDuration } from '../../support/units.ts';
 import type { Flags, Role } from '../cluster.ts';
-import { isUrl, parseJson, readText, shaped, type WebAccess, webReader } from '../documents.ts';
+import { parseJson, readText, shaped } from '../documents.ts';
+import { isUrl, type WebAccess, webReader } from '../web.ts';
 
 /** A member of the cluster. */
 export interface Daemon {

@@ -35,7 +35,7 @@ export interface Edit {
   readonly keys: readonly string[];
 }
 
-function groupPath(name: string): string {
+export function groupPath(name: string): string {
   return `/roleConfigGroups/${encodeURIComponent(name)}`;
 }
 
@@ -71,7 +71,7 @@ function itemsOf(config: Config, keys: readonly string[]): { items: { name: stri
   };
 }
 
-export function creation(from: ManagedService, to: ManagedService): Call[] {
+function creation(from: ManagedService, to: ManagedService): Call[] {
   const items = to.groups
     .filter(({ name }) => !groupNamed(from, name))
     .map((group) => ({ ...group, config: itemsOf(group.config, Object.keys(group.config)) }));

@@ -2,7 +2,8 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { OpsError } from '../../model/errors.ts';
 import type { Cluster } from '../cluster.ts';
-import { type Get, parseJson, shaped } from '../documents.ts';
+import { parseJson, shaped } from '../documents.ts';
+import type { Get } from '../web.ts';
 import { chooseService, clusterFromDeployment, type Selection } from './deployment.ts';
 
 const CALLS_AT_ONCE = 4;

@@ -1,36 +1,61 @@
 import { basename } from 'node:path/posix';
+import { shellWord } from '../../support/escape.ts';
 import { renderTemplate } from '../../support/templates.ts';
 import { jsonOutput, type Output } from '../folder.ts';
-import { changedKeys, creation, editsBetween, type Script, scriptsFor } from './calls.ts';
-import { LABELS } from './config.ts';
-import { type Config, groupNamed, type ManagedService } from './service.ts';
-import type { Staged } from './stages.ts';
+import { type Call, type Check, groupPath, type Script, scriptsFor } from './calls.ts';
+import { consoleSteps } from './console-steps.ts';
+import { ASSUMED_GROUPS, type Staged } from './stages.ts';
 
 const FOLDER = 'cloudera-manager';
 /** Payloads repeat whole safety valves, and sites keep keys in those. */
 const PRIVATE = 0o600;
 const EXECUTABLE = 0o755;
 
-/**
- * Without the service's state there are no role names to move, and no settings to carry over. The console can copy
- * a group by itself, so its steps are complete even then.
- */
-export function managerOutputs(staged: Staged): Output[] {
-  const [today, first] = staged.states;
-  const steps = { path: `${FOLDER}/console.md`, content: renderTemplate('roles/console.md', consoleSteps(staged)) };
-  if (!staged.known) return [steps, jsonOutput(`${FOLDER}/new-groups.json`, creation(today, first)[0]?.body)];
-  return [steps, ...Object.entries(scriptsFor(staged)).flatMap(([name, script]) => scriptOutputs(name, script, today))];
+/** A script, with the names of its files. */
+interface Numbered {
+  readonly checks: readonly (Check & { readonly file: string })[];
+  readonly calls: readonly (Call & { readonly file: string | undefined })[];
 }
 
-function scriptOutputs(name: string, { checks, calls }: Script, service: ManagedService): Output[] {
+/** How fill.jq completes one file, from the config at `path` or else from the service's daemons. */
+interface Fill {
+  readonly kind: 'copy' | 'set' | 'restore' | 'check' | 'move';
+  readonly file: string;
+  readonly path?: string;
+}
+
+export function managerOutputs(staged: Staged): Output[] {
+  const scripts = scriptsFor(staged);
+  return [
+    { path: `${FOLDER}/console.md`, content: renderTemplate('roles/console.md', consoleSteps(staged)) },
+    ...(staged.known ? [] : [{ path: `${FOLDER}/fill.jq`, content: renderTemplate('roles/fill.jq', {}) }]),
+    ...Object.keys(scripts).flatMap((name) => scriptOutputs(name, scripts, staged)),
+  ];
+}
+
+function numbered({ checks, calls }: Script = { checks: [], calls: [] }): Numbered {
+  return {
+    checks: checks.map((check, at) => ({ ...check, file: `check-${at + 1}.json` })),
+    calls: calls.map((call, at) => ({ ...call, file: call.body && `call-${at + 1}.json` })),
+  };
+}
+
+function scriptOutputs(name: string, scripts: Readonly<Record<string, Script>>, staged: Staged): Output[] {
+  const [today] = staged.states;
   const action = basename(name);
-  const numberedChecks = checks.map((check, at) => ({ ...check, file: `check-${at + 1}.json` }));
-  const numberedCalls = calls.map((call, at) => ({ ...call, file: call.body && `call-${at + 1}.json` }));
+  const script = numbered(scripts[name]);
+  const looksUp = !staged.known && action === 'apply';
+  // Values that are read just before they are sent need no check.
+  const checks = looksUp ? [] : script.checks;
   const content = renderTemplate('roles/send.sh', {
     action,
-    servicePath: `/clusters/${encodeURIComponent(service.cluster)}/services/${encodeURIComponent(service.name)}`,
-    checks: numberedChecks,
-    calls: numberedCalls,
+    known: staged.known,
+    servicePath: `/clusters/${encodeURIComponent(today.cluster)}/services/${encodeURIComponent(today.name)}`,
+    checks,
+    calls: script.calls,
+    assumedGroups: ASSUMED_GROUPS,
+    shellWord,
+    ...(looksUp && lookUp(script, numbered(scripts[name.replace('apply', 'rollback')]), staged)),
   });
   const payload = (file: string, value: unknown): Output => ({
     ...jsonOutput(`${FOLDER}/${name}/${file}`, value),
@@ -38,44 +63,28 @@ function scriptOutputs(name: string, { checks, calls }: Script, service: Managed
   });
   return [
     { path: `${FOLDER}/${name}.sh`, content, mode: EXECUTABLE },
-    ...numberedChecks.map(({ file, accepted }) => payload(file, accepted)),
-    ...numberedCalls.flatMap(({ file, body }) => (file ? [payload(file, body)] : [])),
+    ...checks.map(({ file, accepted }) => payload(file, accepted)),
+    ...script.calls.flatMap(({ file, body }) => (file ? [payload(file, body)] : [])),
   ];
 }
 
-interface FieldChange {
-  readonly label: string;
-  readonly key: string;
-  readonly isValve: boolean;
-  /** Values, or lines of a safety valve. Lines that stay are not shown: they may hold secrets. */
-  readonly removed: readonly string[];
-  readonly added: readonly string[];
-}
-
-function fieldChanges(before: Config, after: Config): FieldChange[] {
-  return changedKeys(before, after).map((key) => {
-    const [old = [], wanted = []] = [before[key], after[key]].map((value) => value?.split(/\r?\n/).filter(Boolean));
-    return {
-      label: LABELS[key] ?? key,
-      key,
-      isValve: key.endsWith('_safety_valve'),
-      removed: old.filter((line) => !wanted.includes(line)),
-      added: wanted.filter((line) => !old.includes(line)),
-    };
-  });
-}
-
-function consoleSteps({ states: [today, first, second], placements, known }: Staged): object {
-  const edits = (from: ManagedService, to: ManagedService): object[] =>
-    editsBetween(from, to).map(({ kind, name, before, after }) => ({
-      kind,
-      name: kind === 'group' ? groupNamed(to, name)?.displayName : to.roles.find((role) => role.name === name)?.host,
-      fields: fieldChanges(before, after),
-    }));
-  const copies = placements.flatMap(({ name, copyOf, group }) => {
-    if (!copyOf) return [];
-    const fields = fieldChanges(copyOf.config, groupNamed(first, name)?.config ?? {});
-    return [{ name, source: copyOf.displayName, hosts: group.hosts, fields }];
-  });
-  return { known, copies, firstEdits: edits(today, first), secondEdits: edits(first, second) };
+/** What apply.sh must look up when the service was only assumed: it completes its own files and its rollback's. */
+function lookUp(apply: Numbered, rollback: Numbered, { states: [today, , last] }: Staged): object {
+  const fillsOf = (folder: string, { calls }: Numbered, edit: Fill['kind']): Fill[] =>
+    calls.flatMap(({ method, path, file: name }): Fill[] => {
+      if (!name) return [];
+      const file = `${folder}/${name}`;
+      if (method === 'POST') return [{ kind: 'copy', file, path: `${groupPath(ASSUMED_GROUPS.IMPALAD)}/config` }];
+      return [path.endsWith('/config') ? { kind: edit, file, path } : { kind: 'move', file }];
+    });
+  return {
+    daemons: today.roles.length,
+    isSplit: !apply.calls.some(({ method }) => method === 'POST'),
+    keys: [...new Set(last.groups.flatMap(({ config }) => Object.keys(config)))],
+    fills: [
+      ...fillsOf('apply', apply, 'set'),
+      ...fillsOf('rollback', rollback, 'restore'),
+      ...rollback.checks.map(({ file, path }): Fill => ({ kind: 'check', file: `rollback/${file}`, path })),
+    ],
+  };
 }

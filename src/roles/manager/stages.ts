@@ -23,24 +23,31 @@ export interface Staged {
   readonly warnings: readonly string[];
 }
 
-function defaultGroup(roleType: string, displayName: string): ConfigGroup {
-  return { name: `impala-${roleType}-BASE`, displayName, roleType, base: true, config: {} };
+/** What the default groups are called until a script has looked them up. */
+export const ASSUMED_GROUPS = { IMPALAD: 'impala-IMPALAD-BASE', CATALOGSERVER: 'impala-CATALOGSERVER-BASE' } as const;
+
+function defaultGroup(roleType: keyof typeof ASSUMED_GROUPS, displayName: string): ConfigGroup {
+  return { name: ASSUMED_GROUPS[roleType], displayName, roleType, base: true, config: {} };
 }
 
-const BLANK_SERVICE: ManagedService = {
-  cluster: '',
-  name: 'impala',
-  config: {},
-  groups: [
-    defaultGroup('IMPALAD', 'Impala Daemon Default Group'),
-    defaultGroup('CATALOGSERVER', 'Impala Catalog Server Default Group'),
-  ],
-  roles: [],
-};
+/** A service without settings, whose daemons are all in the default group and go by the names of their hosts. */
+function assumedService({ coordinators, executors }: Roles): ManagedService {
+  const daemon = { type: 'IMPALAD', group: ASSUMED_GROUPS.IMPALAD, overrides: {} };
+  return {
+    cluster: '',
+    name: 'impala',
+    config: {},
+    groups: [
+      defaultGroup('IMPALAD', 'Impala Daemon Default Group'),
+      defaultGroup('CATALOGSERVER', 'Impala Catalog Server Default Group'),
+    ],
+    roles: [...coordinators, ...executors].map((host) => ({ ...daemon, name: host, host })),
+  };
+}
 
 /** What each stage makes of the service. The calls in either direction are the differences between these states. */
 export function stageService(roles: Roles, service: ManagedService | undefined): Staged {
-  const today = service ?? BLANK_SERVICE;
+  const today = service ?? assumedService(roles);
   const placements = place(roles.groups, today);
   const accepts = keyTest(today, roles.impalaVersion);
   const settingsAt = (stage: 0 | 1): Map<string, DaemonSettings> => {
