@@ -46,7 +46,7 @@ interface Grouping {
   readonly count: number;
 }
 
-function median(values: Float64Array): number {
+export function median(values: Float64Array): number {
   return values.toSorted()[Math.floor(values.length / 2)] ?? 0;
 }
 

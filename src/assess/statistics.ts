@@ -3,12 +3,15 @@ import { isSelectable } from '../model/key-value.ts';
 import type { Table } from '../model/table.ts';
 import type { Thresholds } from '../model/thresholds.ts';
 import { sum } from '../support/collections.ts';
-import { formatBytes } from '../support/units.ts';
+import { formatBytes, GB } from '../support/units.ts';
 import { incrementalStatsCost } from './catalog.ts';
 import { impalaRefusal } from './impala-support.ts';
 import { type Due, dueOf, type Existing, existingKind, findDue, stillOpen } from './statistics-due.ts';
 
 export type { Due };
+
+/** The default of `plan stats --max-bytes`. */
+export const DEFAULT_STATS_BUDGET = 500 * GB;
 
 export interface StatisticsOptions {
   readonly thresholds: Pick<Thresholds, 'incrementalStatsLimit'>;

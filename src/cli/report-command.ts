@@ -3,7 +3,7 @@ import type { Command } from '@oclif/core';
 import { codeOf, Exit, type ExitCode, OpsError, UsageError } from '../model/errors.ts';
 import { type Report, SEVERITIES, type Severity, severityRank } from '../model/report.ts';
 import { applyAcceptances } from '../report/accept.ts';
-import { FORMAT_NAMES, type Format, formatOfFile, renderReport } from '../report/formats.ts';
+import { FORMAT_NAMES, type Format, formatOfFile, renderReport, reportPieces } from '../report/formats.ts';
 import { BaseCommand, type Outcome } from './base-command.ts';
 import { localPath } from './settings/general.ts';
 import { valueFlag } from './settings/index.ts';
@@ -45,11 +45,14 @@ export abstract class ReportCommand<Self extends typeof Command> extends BaseCom
     const options = { top, command: this.id?.replaceAll(':', ' ') };
 
     if (out !== undefined) {
-      await save(out, await renderReport(report, format, options));
+      await save(out, await reportPieces(report, format, options));
       this.note(`Wrote ${out}`);
       return { text: '', exit };
     }
-    if (format !== 'text') return { text: await renderReport(report, format, options), essential: true, exit };
+    if (format !== 'text') {
+      await print(await reportPieces(report, format, options));
+      return { text: '', exit };
+    }
     const colour = process.stdout.isTTY && process.stdout.hasColors();
     // The warnings are on stderr already, and a terminal would show them twice.
     const text = await renderReport({ ...report, warnings: [] }, format, { ...options, colour });
@@ -72,11 +75,20 @@ function exitCodeOf(report: Report, failOn: Severity | undefined): ExitCode {
   return report.complete ? Exit.done : Exit.incomplete;
 }
 
-async function save(path: string, content: string): Promise<void> {
+/** Waits for each piece to leave, and stops when the reader has gone, as after `| head`. */
+async function print(pieces: Iterable<string>): Promise<void> {
+  for (const piece of pieces) {
+    const failure = await new Promise((resolve) => process.stdout.write(piece, resolve));
+    if (failure) return;
+  }
+}
+
+async function save(path: string, pieces: Iterable<string>): Promise<void> {
   const { default: writeFileAtomic } = await import('write-file-atomic');
   // Renaming over a device such as /dev/null would replace it.
   const existing = await stat(path).catch(() => undefined);
   if (existing && !existing.isFile()) throw new UsageError(`--out ${path} is not a plain file; name a file to write`);
+  const content = Buffer.concat(Array.from(pieces, (piece) => Buffer.from(piece)));
   await writeFileAtomic(path, content).catch((error: unknown) => {
     const code = codeOf(error);
     if (code === 'ENOENT') throw new UsageError(`The folder of --out ${path} does not exist; create it first`);

@@ -34,6 +34,7 @@ Streams audit logs, profile logs, Cloudera Manager's impalaQueries JSON, a coord
 
   protected async build(): Promise<Report> {
     // The first tallies live long, from which V8 would conclude that all do, and let their garbage pile up.
+    // Without this, ten days of statements that all differ take a quarter more memory than one day.
     setFlagsFromString('--no-allocation-site-pretenuring');
     const layouts = new Layouts(await findInventory(this.settings.stateDir), thresholdsFrom(this.settings));
     return auditReport(this.operands, { layouts, showLiterals: this.flags['show-literals'] });

@@ -5,9 +5,9 @@ import { choice, count } from '../cli/settings/setting.ts';
 import { thresholdsFrom } from '../cli/settings/thresholds.ts';
 import { listPartitions, PARTITION_KINDS, PARTITION_ORDERS } from '../findings/partition-list.ts';
 import { openInventory } from '../inventory/inventory.ts';
-import { UsageError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
 import { qualifiedName } from '../model/table.ts';
+import { requireTable } from '../support/table-lookup.ts';
 
 export default class Partitions extends ReportCommand<typeof Partitions> {
   static override summary = "List a table's partitions with their files and sizes";
@@ -47,10 +47,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 4 a location of the table could not
 
   protected async build(): Promise<Report> {
     const inventory = await openInventory(this.settings.stateDir);
-    const table = await inventory.table(this.args.table);
-    if (!table) {
-      throw new UsageError(`The inventory has no table "${this.args.table}"; write it as DB.TABLE, or scan it first`);
-    }
+    const table = await requireTable(inventory, this.args.table);
     const name = qualifiedName(table);
     const report = listPartitions(table, thresholdsFrom(this.settings)(name), this.flags);
     const age = inventory.ageWarning(Date.now(), (other) => other === name);

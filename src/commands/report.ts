@@ -4,10 +4,9 @@ import { duration } from '../cli/settings/setting.ts';
 import { thresholdsFrom } from '../cli/settings/thresholds.ts';
 import { clusterReport } from '../findings/cluster-report.ts';
 import { openInventory } from '../inventory/inventory.ts';
-import { UsageError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
-import { qualifiedName } from '../model/table.ts';
-import { tableFilter } from '../support/table-pattern.ts';
+import { nativeStatement } from '../sql/native-statement.ts';
+import { requireSelection } from '../support/table-lookup.ts';
 
 /** The flags that decide what a plan finds. A remedy repeats those that were typed, if its command takes them. */
 const REPEATED_FLAGS = [
@@ -57,14 +56,8 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 a finding at or above --fail-on, 
     const { settings } = this;
     const { since } = this.flags;
     const inventory = await openInventory(settings.stateDir);
-    const selected = tableFilter(settings);
+    const selected = requireSelection(inventory.entries, settings);
     const errors = inventory.errors.filter(({ table }) => table === undefined).map(({ message }) => message);
-    // A mistyped pattern must not look like a clean cluster.
-    if (settings.table.length > 0 && !inventory.entries.some((entry) => selected(qualifiedName(entry)))) {
-      throw new UsageError(
-        `No table in the inventory matches ${settings.table.join(', ')}; check --table and --exclude, or scan it first`,
-      );
-    }
     const report = await clusterReport(
       {
         filesystem: inventory.cluster.filesystem,
@@ -80,6 +73,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 a finding at or above --fail-on, 
         impalaVersion: settings.impalaVersion,
         olderThan: settings.olderThan,
         since,
+        nativeStatement,
         sharedFlags: (command) => this.flagsFor(command),
       },
     );

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { formatDay } from '../support/dates.ts';
 import { DAY, GB, KB, MB, SECOND } from '../support/units.ts';
 import { statsParameters, type TableSpec } from './metastore/catalog.ts';
 import { FILESYSTEM, type Files, Warehouse } from './warehouse.ts';
@@ -134,7 +135,7 @@ export class Sample extends Warehouse {
   }
 
   private day(age: number): string {
-    return new Date(this.now - age * DAY).toISOString().slice(0, 10);
+    return formatDay(this.now - age * DAY);
   }
 
   private ds(age: number): string {

@@ -4,10 +4,10 @@ import { fileURLToPath } from 'node:url';
 import { codeOf, UsageError } from '../model/errors.ts';
 import { renderTemplate } from '../support/templates.ts';
 
-export const CONFIG = 'impala-ops.yaml';
+const CONFIG = 'impala-ops.yaml';
 export const STATE = 'state';
 export const TEXT_REPORT = 'report.txt';
-export const IMPALA_VERSION = '3.4';
+const IMPALA_VERSION = '3.4';
 /** Tells a folder that the demo may clear from one of the user's. */
 const MARKER = '.impala-ops-demo';
 

@@ -100,8 +100,12 @@ export function listPartitions(table: Table, thresholds: Thresholds, query: Part
       table: name,
       keys,
       scannedAt: new Date(table.scannedAt).toISOString(),
-      // Only JSON pays for the values.
-      partitions: { toJSON: () => rows.map((row) => ({ ...row, values: partitionValues(row.name) })) },
+      // Only JSON pays for the values, a row at a time.
+      partitions: {
+        *[Symbol.iterator]() {
+          for (const row of rows) yield Object.assign({}, row, { values: partitionValues(row.name) });
+        },
+      },
     },
   };
 }

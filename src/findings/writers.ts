@@ -19,7 +19,7 @@ const WRITERS: Readonly<Record<Exclude<Writer, 'unknown' | 'impala-ops'>, Writer
   spark: {
     name: 'Spark',
     cure: (size) =>
-      `repartition by the partition keys before the write, or add /*+ REBALANCE */ and set spark.sql.adaptive.advisoryPartitionSizeInBytes=${size}`,
+      `repartition by the partition keys before the write, or from Spark 3.2 add /*+ REBALANCE(those keys) */ and set spark.sql.adaptive.advisoryPartitionSizeInBytes=${size}`,
   },
   'spark-streaming': {
     name: 'Spark Structured Streaming',
@@ -28,7 +28,8 @@ const WRITERS: Readonly<Record<Exclude<Writer, 'unknown' | 'impala-ops'>, Writer
   },
   mapreduce: {
     name: 'MapReduce',
-    cure: () => 'lower mapreduce.job.reduces (--num-mappers in Sqoop), since every task writes a file',
+    cure: (size) =>
+      `run fewer tasks, since each writes a file: lower mapreduce.job.reduces or Sqoop's --num-mappers, and give a job without reducers CombineFileInputFormat with mapreduce.input.fileinputformat.split.maxsize=${size}`,
   },
   flume: {
     name: 'Flume',

@@ -1,6 +1,7 @@
-import { Exit, type ExitCode, UsageError } from '../model/errors.ts';
-import { qualifiedName, type TableName } from '../model/table.ts';
-import { type TableFilter, tableFilter } from '../support/table-pattern.ts';
+import { Exit, type ExitCode } from '../model/errors.ts';
+import type { TableName } from '../model/table.ts';
+import { requireSelection } from '../support/table-lookup.ts';
+import type { TableFilter } from '../support/table-pattern.ts';
 import { plural } from '../support/units.ts';
 import type { PlanOrigin } from './folder.ts';
 
@@ -19,13 +20,12 @@ export interface Selection extends PlanOrigin {
 }
 
 /** The tables that `--table` and `--exclude` select, and how far the inventory can be trusted for them. */
-export function selectTables(inventory: Scanned, patterns: Parameters<typeof tableFilter>[0], now: number): Selection {
-  const includes = tableFilter(patterns);
-  // A mistyped pattern must not look like a table that needs nothing.
-  if (patterns.table.length > 0 && ![...inventory.entries, ...inventory.dropped].map(qualifiedName).some(includes)) {
-    const typed = patterns.table.join(', ');
-    throw new UsageError(`No table in the inventory matches ${typed}; check --table and --exclude, or scan it first`);
-  }
+export function selectTables(
+  inventory: Scanned,
+  patterns: Parameters<typeof requireSelection>[1],
+  now: number,
+): Selection {
+  const includes = requireSelection([...inventory.entries, ...inventory.dropped], patterns);
   const errors = inventory.errors.filter(({ table }) => table === undefined || includes(table));
   const example = [errors[0]?.table, errors[0]?.message].filter(Boolean).join(': ');
   const incomplete =

@@ -11,8 +11,6 @@ import type { Draft } from './plan.ts';
 import { statementsFor } from './refresh-statements.ts';
 import { SqlDraft } from './sql-draft.ts';
 
-export const DEFAULT_STATS_BUDGET = 500 * GB;
-
 /** Impala turns a statement's partitions into one chain of ORs, whose depth it limits to 1,000. */
 export const BATCH = { count: 200, weight: 50 * GB } as const;
 /** No further table is added to a plan that names this many partitions. */

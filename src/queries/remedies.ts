@@ -1,5 +1,6 @@
 import { impalaIdentifier } from '../sql/impala-names.ts';
 import { shellCommand } from '../support/escape.ts';
+import { type PlanKind, planArguments } from '../support/plan-arguments.ts';
 
 export interface Remedy {
   readonly remedy: string;
@@ -12,18 +13,10 @@ export function withCommand(advice: string, command: string): Remedy {
 }
 
 /** Advice that ends in the plan that fixes `table`. An excerpt of a profile may not name its table. */
-export function withPlan(
-  advice: string,
-  plan: 'compact' | 'convert' | 'refresh' | 'repartition' | 'stats',
-  tables: string | readonly string[] | undefined,
-): Remedy {
+export function withPlan(advice: string, plan: PlanKind, tables: string | readonly string[] | undefined): Remedy {
   const names = [...new Set([tables ?? []].flat())];
   if (names.length === 0) return { remedy: `${advice}; see "impala-ops plan ${plan} --help".` };
-  // To --table, a bare name means a whole database.
-  const pattern = (name: string): string => (name.includes('.') ? name : `*.${name}`);
-  const operands =
-    plan === 'convert' || plan === 'repartition' ? names : names.flatMap((name) => ['--table', pattern(name)]);
-  return withCommand(advice, shellCommand('impala-ops', 'plan', plan, ...operands, '--out', `${plan}-${names[0]}`));
+  return withCommand(advice, shellCommand('impala-ops', 'plan', plan, ...planArguments(plan, names)));
 }
 
 /** A column, or a table with or without its database, for a statement that users will copy. */

@@ -1,8 +1,11 @@
 import { stringify } from 'csv-stringify/sync';
 import type { Cell, Report } from '../model/report.ts';
+import { batches } from '../support/collections.ts';
 import { printable } from '../support/escape.ts';
 
 const FINDING_COLUMNS = ['severity', 'rule', 'table', 'message', 'consequence', 'remedy', 'command', 'evidence'];
+
+const ROWS_AT_ONCE = 1000;
 
 /** What a spreadsheet would run, in the wide forms too. */
 const FORMULA = /^\s*[=+\-@＝＋－＠]/;
@@ -16,15 +19,12 @@ function asText(value: string): string {
 }
 
 /** One row for each finding, or for each row of a listing. */
-export function render({ listing, tables: [table], findings }: Report): string {
+export function* render({ listing, tables: [table], findings }: Report): Generator<string> {
   const [columns, rows]: [string[], readonly Readonly<Record<string, Cell>>[]] =
     listing && table
       ? [table.columns.map(({ key }) => key), table.rows]
       : [FINDING_COLUMNS, findings.map((finding) => ({ ...finding, evidence: JSON.stringify(finding.evidence) }))];
-  return stringify([...rows], {
-    header: true,
-    columns,
-    quoted_match: OTHER_SEPARATORS,
-    cast: { string: asText, boolean: String },
-  });
+  const options = { columns, quoted_match: OTHER_SEPARATORS, cast: { string: asText, boolean: String } };
+  yield stringify([], { ...options, header: true });
+  for (const batch of batches(rows, { count: ROWS_AT_ONCE })) yield stringify(batch, options);
 }

@@ -12,7 +12,7 @@ export interface RenderOptions {
 interface FormatDefinition {
   readonly extension: string;
   /** A run loads only the renderer that it needs. */
-  readonly load: () => Promise<{ render(report: Report, options?: RenderOptions): string }>;
+  readonly load: () => Promise<{ render(report: Report, options?: RenderOptions): string | Iterable<string> }>;
 }
 
 const FORMATS = {
@@ -32,7 +32,13 @@ export function formatOfFile(path: string): Format | undefined {
   return FORMAT_NAMES.find((name) => FORMATS[name].extension === extname(path).toLowerCase());
 }
 
-export async function renderReport(report: Report, format: Format, options?: RenderOptions): Promise<string> {
+/** The output in order, in pieces that need not all be in memory at once. */
+export async function reportPieces(report: Report, format: Format, options?: RenderOptions): Promise<Iterable<string>> {
   const { load }: FormatDefinition = FORMATS[format];
-  return (await load()).render(report, options);
+  const output = (await load()).render(report, options);
+  return typeof output === 'string' ? [output] : output;
+}
+
+export async function renderReport(report: Report, format: Format, options?: RenderOptions): Promise<string> {
+  return [...(await reportPieces(report, format, options))].join('');
 }

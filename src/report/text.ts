@@ -81,13 +81,12 @@ function wrap(text: string, indent = ''): string[] {
 
 /** Lines of columns that line up on a terminal, where some characters are two cells wide. */
 function align(rows: readonly (readonly string[])[], toTheRight: readonly boolean[]): string[] {
-  const measured = rows.map((row) => row.map(printable).map((text) => ({ text, width: widthOf(text) })));
   const widths = toTheRight.map((_, column) =>
-    measured.reduce((most, row) => Math.max(most, row[column]?.width ?? 0), 0),
+    rows.reduce((most, row) => Math.max(most, widthOf(printable(row[column] ?? ''))), 0),
   );
-  return measured.map((row) => {
-    const padded = row.map(({ text, width }, column) => {
-      const padding = ' '.repeat((widths[column] ?? 0) - width);
+  return rows.map((row) => {
+    const padded = row.map(printable).map((text, column) => {
+      const padding = ' '.repeat((widths[column] ?? 0) - widthOf(text));
       return toTheRight[column] ? padding + text : text + padding;
     });
     return (GUTTER + padded.join(GUTTER)).trimEnd();

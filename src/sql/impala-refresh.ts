@@ -3,14 +3,13 @@ import { respelled } from '../model/key-value.ts';
 import type { Settlement } from '../model/ledger.ts';
 import type { Column, TableKind, TableName } from '../model/table.ts';
 import { batches } from '../support/collections.ts';
-import { script } from './dialect.ts';
 import { impalaTable, partitionSpec } from './impala-names.ts';
 
 /** Makes each statement wait until every coordinator has heard of it. */
 export const SYNC_DDL = 'SET SYNC_DDL=true';
 
 /** Each statement is a catalog update. Past this many partitions, one statement for the table is cheaper. */
-export const MAX_REFRESHED = { oneByOne: 50, together: 500 } as const;
+const MAX_REFRESHED = { oneByOne: 50, together: 500 } as const;
 const PARTITIONS_IN_A_STATEMENT = 100;
 
 export interface RefreshableTable extends TableName {
@@ -30,7 +29,7 @@ export interface RefreshStatement {
   readonly widened?: string;
 }
 
-export function refreshTable(table: TableName, partitions: readonly string[] = []): RefreshStatement {
+function refreshTable(table: TableName, partitions: readonly string[] = []): RefreshStatement {
   return { sql: `REFRESH ${impalaTable(table)}`, partitions, settles: { kind: 'refreshed-table' } };
 }
 
@@ -67,18 +66,6 @@ export function refreshStatements(
     partitions: batch,
     settles: { kind: 'refreshed-partitions', partitions: batch },
   }));
-}
-
-export function refreshScript(
-  table: RefreshableTable,
-  partitions: readonly string[],
-  version: ImpalaVersion | undefined,
-): { sql: string; settles: Settlement[] } {
-  const statements = refreshStatements(table, partitions, version);
-  return {
-    sql: script(SYNC_DDL, ...statements.map(({ sql }) => sql)),
-    settles: statements.map(({ settles }) => settles),
-  };
 }
 
 /** Registers a partition at its usual place under the table. Undefined when no spec can name it. */

@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream';
 import { CsvError, type Options, parse } from 'csv-parse';
 import { parse as parseSync } from 'csv-parse/sync';
 import { codeOf, UsageError } from '../model/errors.ts';
+import { peek } from './peek.ts';
 import { formatBytes, KB, MB } from './units.ts';
 
 export interface CsvLayout<Column extends string> {
@@ -53,13 +54,14 @@ const LENIENT: Options = {
 export async function* readCsv<Column extends string>(
   file: string,
   layout: CsvLayout<Column>,
-  bytes: AsyncIterable<Uint8Array> = createReadStream(file),
+  bytes: AsyncIterable<Buffer> = createReadStream(file),
 ): AsyncGenerator<CsvRow<Column>> {
-  const chunks = bytes[Symbol.asyncIterator]();
+  const { head, all, close } = await peek(bytes, HEADER_WITHIN_BYTES).catch((error: unknown) => {
+    throw explained(error, file);
+  });
   const badRow = layout.onBadRow ?? refuse;
   let row = 0;
   try {
-    const head = await readHead(chunks);
     const header = findHeader(file, head, layout);
     const headers = cellsOf(header.names, header);
     let endsInQuote = false;
@@ -75,7 +77,7 @@ export async function* readCsv<Column extends string>(
       },
     });
     // The parser's iterator throws whatever stops the pipeline.
-    const records: AsyncIterable<string[]> = pipeline(rejoin(head, chunks), parser, () => {});
+    const records: AsyncIterable<string[]> = pipeline(all, parser, () => {});
     for await (const record of records) {
       if (++row <= header.row || holdsNoData(record, header)) continue;
       if (record.slice(header.names.length).some((cell) => cell.trim() !== '')) {
@@ -92,27 +94,12 @@ export async function* readCsv<Column extends string>(
   } catch (error) {
     throw explained(error, file);
   } finally {
-    await chunks.return?.();
+    await close();
   }
 }
 
 function refuse(message: string): never {
   throw new UsageError(message);
-}
-
-async function readHead(chunks: AsyncIterator<Uint8Array>): Promise<Buffer> {
-  let head = Buffer.alloc(0);
-  while (head.length < HEADER_WITHIN_BYTES) {
-    const { done, value } = await chunks.next();
-    if (done) break;
-    head = Buffer.concat([head, value]);
-  }
-  return head;
-}
-
-async function* rejoin(head: Buffer, rest: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
-  yield head;
-  yield* { [Symbol.asyncIterator]: () => rest };
 }
 
 function spelling(name: string): string {

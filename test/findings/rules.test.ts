@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { DEFAULT_STATS_BUDGET } from '../../src/assess/statistics.ts';
 import { RULES } from '../../src/findings/rules/index.ts';
 import type { Partition } from '../../src/model/table.ts';
-import { DEFAULT_STATS_BUDGET } from '../../src/plan/stats.ts';
 import { DAY, GB, MB } from '../../src/support/units.ts';
 import { listing, NOW, PARQUET, partition, TEXT, THRESHOLDS, table } from '../helpers/tables.ts';
 

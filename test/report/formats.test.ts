@@ -61,3 +61,11 @@ test('Prometheus has a series for each severity, even without findings', async (
 test("a file's extension names its format", () => {
   expect(['a.HTML', 'a.prom', 'a.md', 'a'].map(formatOfFile)).toEqual(['html', 'prometheus', 'markdown', undefined]);
 });
+
+test.each([0, 1, 5000])('a listing of %i rows is whole in JSON and CSV, though it comes in pieces', async (length) => {
+  const rows = Array.from({ length }, (_, at) => ({ name: `partition number ${at}` }));
+  const columns = [{ key: 'name', label: 'Name' }];
+  const listing = report({ listing: true, tables: [{ key: 'rows', title: 'Rows', columns, rows }] });
+  expect(JSON.parse(await renderReport(listing, 'json'))).toMatchObject({ complete: true, rows });
+  expect((await renderReport(listing, 'csv')).split('\n')).toEqual(['name', ...rows.map(({ name }) => name), '']);
+});

@@ -1,3 +1,4 @@
+import { DEFAULT_STATS_BUDGET } from '../../assess/statistics.ts';
 import type { Outcome } from '../../cli/base-command.ts';
 import { planOutcome } from '../../cli/plan-outcome.ts';
 import { settingFlags, valueFlag } from '../../cli/settings/index.ts';
@@ -7,7 +8,7 @@ import { SqlPlanCommand } from '../../cli/sql-plan-command.ts';
 import { openInventory } from '../../inventory/inventory.ts';
 import { writePlan } from '../../plan/folder.ts';
 import { selectTables } from '../../plan/selection.ts';
-import { DEFAULT_STATS_BUDGET, planStats } from '../../plan/stats.ts';
+import { planStats } from '../../plan/stats.ts';
 import { formatBytes } from '../../support/units.ts';
 
 export default class PlanStats extends SqlPlanCommand<typeof PlanStats> {

@@ -54,7 +54,7 @@ function store(inode: Inode, access: Grants, defaults: Grants): void {
 }
 
 /** The whole access ACL, the parts in the mode included. */
-export function accessGrants(inode: Inode): Grants {
+function accessGrants(inode: Inode): Grants {
   const grants = grantsOf(inode.acl, '');
   grants.set(grants.size > 0 ? MASK : GROUP, (inode.mode >> 3) & 7);
   return grants.set(OWNER, (inode.mode >> 6) & 7).set(OTHER, inode.mode & 7);

@@ -5,7 +5,6 @@ import type { Partition } from '../../model/table.ts';
 import { groupBy, sum } from '../../support/collections.ts';
 import { formatBytes, formatDuration, plural } from '../../support/units.ts';
 import { partitionsCommand, planCommand } from '../commands.ts';
-import { nativeStatement } from '../native-statement.ts';
 import { type Diagnosis, examples, type Rule, someOf } from '../rule.ts';
 import type { Subject } from '../subject.ts';
 import { namesWriter, writerAdvice } from '../writers.ts';
@@ -54,7 +53,7 @@ function selfCompacting(subject: Subject, crowded: readonly Crowded[]): Diagnosi
   const { table, thresholds } = subject;
   const { writer, worst, ...diagnosis } = describe(subject, crowded);
   const transactional = table.kind === 'acid' || table.kind === 'insert-only';
-  const command = nativeStatement(table, transactional ? worst : '');
+  const command = subject.options.nativeStatement?.(table, worst);
   const scope = transactional
     ? 'Compact each crowded partition, the worst first,'
     : 'The count includes metadata and old versions, which go only when they are expired. Compact it';

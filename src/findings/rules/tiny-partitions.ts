@@ -1,3 +1,4 @@
+import { median } from '../../assess/layout-forecast.ts';
 import { bytesOf } from '../../model/listing.ts';
 import { formatBytes } from '../../support/units.ts';
 import type { Census } from '../census.ts';
@@ -24,7 +25,7 @@ export const tinyPartitions: Rule = {
     const remedy = isMostlyTiny(census) ? repartitioning(subject) : undefined;
     if (!remedy) return undefined;
     const sizes = table.partitions.map(({ listing }) => (listing.state === 'read' ? bytesOf(listing) : 0));
-    const medianBytes = Float64Array.from(sizes.filter(Boolean)).sort()[Math.floor(census.filled / 2)] ?? 0;
+    const medianBytes = median(Float64Array.from(sizes.filter(Boolean)));
     return {
       ...remedy,
       severity: tiny >= WARNING_FROM ? 'warning' : 'info',

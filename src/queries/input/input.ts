@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { createGunzip } from 'node:zlib';
 import { codeOf, UsageError } from '../../model/errors.ts';
+import { peek } from '../../support/peek.ts';
 import { KB, plural } from '../../support/units.ts';
 import { LIMITS, tooLarge } from './limits.ts';
 
@@ -120,23 +121,4 @@ async function* fileChunks(name: string): AsyncGenerator<Buffer> {
   } finally {
     closeSync(descriptor);
   }
-}
-
-/** At least the first `size` bytes, and the whole stream with them put back. */
-async function peek(
-  stream: AsyncIterable<Buffer>,
-  size: number,
-): Promise<{ head: Buffer; all: AsyncIterable<Buffer> }> {
-  const rest = stream[Symbol.asyncIterator]();
-  let head = Buffer.alloc(0);
-  while (head.length < size) {
-    const { done, value } = await rest.next();
-    if (done) break;
-    head = Buffer.concat([head, value]);
-  }
-  async function* all(): AsyncGenerator<Buffer> {
-    yield head;
-    yield* { [Symbol.asyncIterator]: () => rest };
-  }
-  return { head, all: all() };
 }

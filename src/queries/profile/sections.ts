@@ -42,7 +42,7 @@ const HEADINGS: readonly (readonly [RegExp, (found: string[]) => Heading])[] = [
   [/^HdfsTableSink$/, () => ({ kind: 'writer' })],
 ];
 
-export function headingOf(name: string): Heading | undefined {
+function headingOf(name: string): Heading | undefined {
   for (const [pattern, heading] of HEADINGS) {
     const match = pattern.exec(name);
     if (match) return heading(match.slice(1));
