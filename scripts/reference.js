@@ -26,10 +26,9 @@ function section(command) {
     required ? name.toUpperCase() : `[${name.toUpperCase()}]`,
   );
   const examples = (command.examples ?? []).map((example) =>
-    (example.command ? `# ${example.description}\n${example.command}` : example).replaceAll(
-      '<%= config.bin %>',
-      config.bin,
-    ),
+    (example.command ? `# ${example.description}\n${example.command}` : example)
+      .replaceAll('<%= config.bin %>', config.bin)
+      .replaceAll('<%= command.id %>', nameOf(command)),
   );
   return [
     `## ${nameOf(command)}`,

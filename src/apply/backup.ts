@@ -71,3 +71,9 @@ export async function examineBackup(
     entries && (keptIn(entries).digest === kept.digest ? entries : `the backup ${path} has changed since the swap`)
   );
 }
+
+/** The children that have the marked files' names. */
+export function among(children: readonly FileStatus[], marks: readonly FileMark[]): FileStatus[] {
+  const names = new Set(marks.map(([name]) => name));
+  return children.filter(({ pathSuffix }) => names.has(pathSuffix));
+}

@@ -1,6 +1,7 @@
 import { record } from '../inventory/ledger.ts';
 import { OpsError } from '../model/errors.ts';
 import { parentOf } from '../model/location.ts';
+import type { Refusal } from '../model/table.ts';
 import type { Output, Rewriting } from '../plan/plan.ts';
 import { fieldsOf } from '../plan/rewriting.ts';
 import { groupBy, sum } from '../support/collections.ts';
@@ -55,6 +56,9 @@ export async function checkOutput<O extends Output>(
     sources.flatMap(({ files }) => files),
     expected,
   );
+  const marked = step.to === 'text' && contents.files.find(({ hasByteOrderMark }) => hasByteOrderMark);
+  if (marked)
+    throw new UnsuitableError(`${marked.path} starts with a byte order mark, which Impala reads and a merge drops`);
   const codec = step.from === step.to ? usualCodec(contents) : 'snappy';
   if (!checking.codecs.includes(codec))
     throw new UnsuitableError(`it cannot write ${step.to} files in their codec, ${codec}`);
@@ -94,12 +98,14 @@ export async function checkReplaceable({ filesystem, path, status }: LiveSource)
   if (!canRename) throw new OpsError(`this account cannot write in ${parentOf(path)}`);
 }
 
-/** Keeps later plans from choosing the same engine for the same files. */
-export async function rememberRefusal(run: Run, step: Rewriting, { sources }: Output, reason: string): Promise<void> {
-  const { table, engine } = step;
+/** Keeps later plans from choosing the same engine for the same files, or with `mayRetry` from doing so first. */
+export async function rememberRefusal(run: Run, step: Rewriting, { sources }: Output, refusal: Refusal): Promise<void> {
+  const { table, engine, from, to } = step;
+  // What spoils a conversion says nothing about a compaction.
+  if (from !== to) return;
   const at = Date.now();
   await record(
     run.stateDir,
-    sources.map(({ partition, digest }) => ({ kind: 'refused', table, partition, digest, engine, reason, at })),
+    sources.map(({ partition, digest }) => ({ kind: 'refused', table, partition, digest, engine, ...refusal, at })),
   );
 }

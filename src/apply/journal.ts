@@ -6,6 +6,8 @@ import { JOURNAL_VERSION, type JournalEvent, type JournalHeader } from './record
 
 const SUFFIX = '.jsonl';
 const NEWLINE = 0x0a;
+/** Closes a line that a crash left unfinished. Nothing was done on such a line's word. */
+const CUT_SHORT = ' (cut short)';
 
 export function journalsDir(stateDir: string): string {
   return join(stateDir, 'journals');
@@ -16,6 +18,7 @@ export class Journal {
   readonly history = new History();
   /** The end of the last whole line that was read. */
   private offset = 0;
+  private begun = false;
 
   private constructor(
     readonly path: string,
@@ -43,8 +46,9 @@ export class Journal {
     }
   }
 
+  /** True until the header is on the disk. */
   get isEmpty(): boolean {
-    return this.offset === 0;
+    return !this.begun;
   }
 
   /** Reads what was added since. A run of another plan adds to this journal when it recovers one of its swaps. */
@@ -69,9 +73,10 @@ export class Journal {
     await mkdir(folder, { recursive: true });
     const file = await open(this.path, 'a');
     try {
-      // Whatever follows the last whole line was cut short by a crash, so nothing was done on its word.
-      if ((await file.stat()).size > this.offset) await file.truncate(this.offset);
-      await file.appendFile(lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+      // Another run may be appending too, so nothing is ever cut off, and the lines go in one write.
+      const closing = (await file.stat()).size > this.offset ? `${CUT_SHORT}\n` : '';
+      const bytes = Buffer.from(closing + lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+      if ((await file.write(bytes)).bytesWritten < bytes.length) throw new OpsError(`The disk of ${this.path} is full`);
       await file.sync();
     } finally {
       await file.close();
@@ -81,16 +86,18 @@ export class Journal {
   }
 
   private take(text: string): void {
+    if (text.endsWith(CUT_SHORT)) return;
     let line: JournalEvent & JournalHeader & { at: number };
     try {
       line = JSON.parse(text);
     } catch {
       throw new OpsError(`The journal ${this.path} is damaged at byte ${this.offset}; restore it before going on`);
     }
-    if (!this.isEmpty) this.history.add(line, line.at);
-    else if (line.version === JOURNAL_VERSION) this.stored = line;
-    else
+    if (this.begun) this.history.add(line, line.at);
+    else if (line.version !== JOURNAL_VERSION) {
       throw new UsageError(`${this.path} is not a journal of format ${JOURNAL_VERSION}; use the release that wrote it`);
+    } else this.stored = line;
+    this.begun = true;
   }
 }
 

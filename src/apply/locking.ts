@@ -5,7 +5,9 @@ import type { Swap } from './records.ts';
 import { refreshOwed } from './refresh.ts';
 import { HaltError, type Run, targetFailure } from './run.ts';
 import { carryOut, settle } from './swap.ts';
+import { conflictOutcome } from './swap-outcome.ts';
 import { TableLock } from './table-lock.ts';
+import type { Outcome } from './task.ts';
 
 /** Impala is told at least this often while a batch is being swapped. */
 const REFRESH_INTERVAL = 10 * SECOND;
@@ -15,16 +17,14 @@ export async function withTable(
   run: Run,
   table: string,
   location: string,
-  work: (lock: TableLock) => Promise<void>,
+  work: (lock: TableLock, conflicts: readonly Outcome[]) => Promise<void>,
 ): Promise<void> {
   const { journal } = run;
   const lock = new TableLock(run, table, location);
   await journal.append({ type: 'locking', table, lock: location });
   try {
     await lock.acquire(journal.header);
-    await recoverInherited(run, lock);
-    await recover(run, lock, table);
-    await work(lock);
+    await work(lock, [...(await recoverInherited(run, lock)), ...(await recover(run, lock, table))]);
   } finally {
     // The lock names a half-finished swap, so it must stay for the next run to find.
     const keep = journal.history.swapsOf(table).some(isPending);
@@ -35,7 +35,7 @@ export async function withTable(
   }
 }
 
-async function recoverInherited(run: Run, lock: TableLock): Promise<void> {
+async function recoverInherited(run: Run, lock: TableLock): Promise<Outcome[]> {
   const runs = new Map<string, { owner: Run; table: string }>();
   // All are journaled before any is settled, since a later claim may reverse a swap of an earlier one.
   for (const { journal: header, swaps } of await lock.inherited()) {
@@ -44,18 +44,20 @@ async function recoverInherited(run: Run, lock: TableLock): Promise<void> {
     await journal.append(...unknown.map((swap) => ({ type: 'swapping' as const, swap })));
     for (const { table } of swaps) runs.set(`${header.plan} ${table}`, { owner: { ...run, journal }, table });
   }
-  for (const { owner, table } of runs.values()) await recover(owner, lock, table);
+  const conflicts: Outcome[] = [];
+  for (const { owner, table } of runs.values()) conflicts.push(...(await recover(owner, lock, table)));
   await lock.clearDead();
+  return conflicts;
 }
 
-/** Newest first, so that a reversal ends before the swap that waits for it. */
-async function recover(run: Run, lock: TableLock, table: string): Promise<void> {
+/** Newest first, so that a reversal ends before the swap that waits for it. It gives the conflicts that result. */
+async function recover(run: Run, lock: TableLock, table: string): Promise<Outcome[]> {
   await run.journal.catchUp();
+  const pending = run.journal.history.swapsOf(table).filter(isPending).reverse();
   await refreshingAfter(run, table, async () => {
-    for (const record of run.journal.history.swapsOf(table).toReversed()) {
-      if (isPending(record)) await settle(run, lock, record.swap);
-    }
+    for (const record of pending) if (isPending(record)) await settle(run, lock, record.swap);
   });
+  return pending.flatMap(({ swap }) => conflictOutcome(run, table, swap.partition) ?? []);
 }
 
 /** Whatever happens, Impala hears of the swaps that were made. */

@@ -76,8 +76,7 @@ export interface Attempt {
 export interface Placement {
   /** Of the sources, when they were read. */
   readonly digest: string;
-  readonly files: number;
-  readonly bytes: number;
+  readonly files: readonly FileMark[];
 }
 
 export interface Left {

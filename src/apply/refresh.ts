@@ -11,12 +11,7 @@ export function owesRefresh({ ending, refreshed }: SwapRecord): boolean {
 }
 
 /** Runs reviewed statements, each once. A failure ends the run: no more may be swapped. */
-export async function tellImpala(
-  run: Run,
-  table: string,
-  refreshes: readonly Refresh[],
-  onFailure: string,
-): Promise<void> {
+async function tellImpala(run: Run, table: string, refreshes: readonly Refresh[], onFailure: string): Promise<void> {
   if (!run.tellsImpala || refreshes.length === 0) return;
   const at = Date.now();
   const distinct = [...new Map(refreshes.map((refresh) => [refresh.sql, refresh])).values()];

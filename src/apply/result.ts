@@ -7,7 +7,7 @@ import { sum } from '../support/collections.ts';
 import { renderTemplate } from '../support/templates.ts';
 import { type History, keptBy, type SwapRecord, stateOf } from './history.ts';
 import type { FileMark, JournalHeader, Left } from './records.ts';
-import { outputKey } from './tasks/copy.ts';
+import { outputKey } from './tasks/placements.ts';
 
 interface Figures {
   readonly targets: number;
@@ -45,7 +45,7 @@ function bytesOf(marks: readonly FileMark[]): number {
 function actualOf(plan: Plan, history: History, compactions: readonly SwapRecord[]): Figures {
   const before = compactions.flatMap(({ swap }) => dataOf(swap.outgoing));
   const after = compactions.flatMap(({ swap }) => swap.incoming);
-  const placed = [...history.placements.values()];
+  const placed = [...history.placements.values()].flatMap(({ files }) => files);
   const copied = plan.steps.flatMap((step) =>
     step.kind === 'copy' ? step.outputs.filter((output) => history.placements.has(outputKey(step, output))) : [],
   );
@@ -62,9 +62,9 @@ function actualOf(plan: Plan, history: History, compactions: readonly SwapRecord
   return {
     targets: compactions.length + sources.length,
     filesBefore: before.length + sum(sources, ({ files = 0 }) => files),
-    filesAfter: after.length + sum(placed, ({ files }) => files),
+    filesAfter: after.length + placed.length,
     bytesBefore: bytesOf(before) + sum(sources, ({ bytes = 0 }) => bytes),
-    bytesAfter: bytesOf(after) + sum(placed, ({ bytes }) => bytes),
+    bytesAfter: bytesOf(after) + bytesOf(placed),
   };
 }
 
@@ -72,7 +72,7 @@ function objectsFreed({ ending, purged }: SwapRecord): number {
   return purged && ending?.state === 'swapped' ? ending.kept.objects - ending.objectsAdded : 0;
 }
 
-export function resultOf(plan: Plan, history: History): Result {
+function resultOf(plan: Plan, history: History): Result {
   const records = [...history.swaps.values()];
   const compactions = records.filter((record) => record.swap.purpose === 'compact' && stateOf(record) === 'swapped');
   const kept = records.flatMap((record) => keptBy(record) ?? []);

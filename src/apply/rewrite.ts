@@ -41,7 +41,12 @@ export async function rewrite<O extends Output>(run: Run, job: Job<O>): Promise<
         // One damaged file fails the whole statement. Halving finds it, and lets the others through.
         const half = Math.ceil(sound.length / 2);
         if (sound.length > 1) queue.unshift(sound.slice(0, half), sound.slice(half));
-        else for (const { output } of sound) job.leave(output, reason, true);
+        else {
+          for (const { output } of sound) {
+            await rememberRefusal(run, job.step, output, { reason, mayRetry: true });
+            job.leave(output, reason, true);
+          }
+        }
         continue;
       }
       await job.publish(await keepEach(run, job, sound, take));
@@ -71,7 +76,7 @@ async function keepEach<O extends Output, T>(
     else {
       const reason = targetFailure(result?.reason);
       const isUnsuitable = result?.reason instanceof UnsuitableError;
-      if (isUnsuitable && job.step.from === job.step.to) await rememberRefusal(run, job.step, output, reason);
+      await rememberRefusal(run, job.step, output, { reason, mayRetry: !isUnsuitable });
       job.leave(output, reason, runFailed && !isUnsuitable && index === 0);
     }
   }

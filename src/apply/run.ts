@@ -1,7 +1,7 @@
 import { type Hdfs, type Place, UnavailableError } from '../hdfs/filesystem.ts';
 import type { Metastore } from '../hms/metastore.ts';
 import { LockedError, OpsError, UsageError } from '../model/errors.ts';
-import type { Engine } from '../model/table.ts';
+import { DEFAULT_CATALOG, type Engine, type TableDefinition } from '../model/table.ts';
 import type { Journal } from './journal.ts';
 
 /** The live cluster, and this process's way into it. */
@@ -52,4 +52,27 @@ export function placeOf(site: Pick<Site, 'hdfs'>, location: string): Place {
 export function isSamePlace(site: Site, a: string | null | undefined, b: string): boolean {
   const [first, second] = [site.hdfs.resolve(a ?? ''), placeOf(site, b)];
   return Boolean(a) && 'path' in first && first.filesystem.uri === second.filesystem.uri && first.path === second.path;
+}
+
+/** A table as the metastore has it now, by its qualified name, with only these of its partitions. */
+export function definitionOf(
+  site: Site,
+  table: string,
+  partitions: readonly string[],
+): Promise<TableDefinition | undefined> {
+  const [name = '', db = '', catalog = DEFAULT_CATALOG] = table.split('.').reverse();
+  return site.metastore.table({ catalog, db, name }, partitions);
+}
+
+/** Whether the metastore still has a partition at this location. */
+export async function isRegistered(
+  site: Site,
+  target: { table: string; partition: string; location: string },
+): Promise<boolean> {
+  const definition = await definitionOf(site, target.table, [target.partition]);
+  return isSamePlace(
+    site,
+    definition?.partitions.find(({ name }) => name === target.partition)?.location,
+    target.location,
+  );
 }

@@ -14,7 +14,7 @@ import { groupBy } from '../support/collections.ts';
 import { giveAttributes } from './attributes.ts';
 import { firstChanged } from './backup.ts';
 import type { Checked } from './checks.ts';
-import { type Copy, disagreement, zoneRefusal } from './files/agreement.ts';
+import { type Copy, disagreement, spellingRefusal, zoneRefusal } from './files/agreement.ts';
 import { type DataFile, inspectFiles, UnsuitableError } from './files/inspect.ts';
 import { confirmHelpers } from './helpers.ts';
 import { type Attempt, markOf } from './records.ts';
@@ -137,7 +137,10 @@ export class Staging<O extends Output> {
     const fresh = await inspectFiles(files, { format: to, fields: fieldsOf(columns), engine });
     const copy: Copy = { engine, from, to, old: checked.contents, fresh };
     const codec = fresh.files.find((file) => (file.codec ?? checked.codec) !== checked.codec)?.codec;
-    const refusal = zoneRefusal(copy) ?? (codec && `it wrote ${codec} files where ${checked.codec} was asked for`);
+    const refusal =
+      zoneRefusal(copy) ??
+      spellingRefusal(copy) ??
+      (codec && `it wrote ${codec} files where ${checked.codec} was asked for`);
     if (refusal) throw new UnsuitableError(refusal);
     const doubt = disagreement(copy, rows);
     if (doubt) throw new OpsError(doubt);

@@ -8,10 +8,11 @@ import { forEachConcurrently } from '../support/pool.ts';
 import { formatBytes, formatTime, plural } from '../support/units.ts';
 import { isPending, keptBy, type SwapRecord, stateOf } from './history.ts';
 import type { Journal } from './journal.ts';
+import type { Swap } from './records.ts';
 import { owesRefresh } from './refresh.ts';
 import type { Site } from './run.ts';
 import { describeConflict, resolveCommand } from './swap-outcome.ts';
-import { claimsOn, describeClaim } from './table-lock.ts';
+import { claimsOn, describeClaim, swapsInHand } from './table-lock.ts';
 
 /** The most urgent first. */
 export const ITEM_KINDS = ['half-finished-swap', 'conflict', 'owed-refresh', 'lock', 'leftover', 'backup'] as const;
@@ -34,19 +35,21 @@ function rerun(dir: string): string {
   return shellCommand('impala-ops', 'apply', dir, '--execute', '--limit', '0');
 }
 
+function halfFinished({ table, partition, location, backup }: Swap, plan: string): StatusItem {
+  const detail = `if ${location} is absent, its files are in ${backup}`;
+  return { kind: 'half-finished-swap', table, partition, plan, paths: [backup], detail, command: rerun(plan) };
+}
+
 function swapItems({ header }: Journal, record: SwapRecord): StatusItem[] {
   const { swap } = record;
-  const about = { table: swap.table, partition: swap.partition, plan: header.dir, paths: [swap.backup] };
-  if (isPending(record)) {
-    const detail = `if ${swap.location} is absent, its files are in ${swap.backup}`;
-    return [{ kind: 'half-finished-swap', ...about, detail, command: rerun(header.dir) }];
-  }
+  if (isPending(record)) return [halfFinished(swap, header.dir)];
   if (stateOf(record) !== 'conflict') return [];
+  const about = { table: swap.table, partition: swap.partition, plan: header.dir, paths: [swap.backup] };
   return [{ kind: 'conflict', ...about, detail: describeConflict(record), command: resolveCommand(header, swap) }];
 }
 
 /** What one plan's journal says is open. It needs no connection. */
-export function journalItems(journal: Journal): StatusItem[] {
+export function journalItems(journal: Journal, retention: number): StatusItem[] {
   const { history, header } = journal;
   const plan = header.dir;
   const records = [...history.swaps.values()];
@@ -63,20 +66,13 @@ export function journalItems(journal: Journal): StatusItem[] {
   });
   const backups = byTable(records.filter(keptBy)).map(([table, own]): StatusItem => {
     const kept = own.flatMap((record) => keptBy(record) ?? []);
-    const size = `${plural(
-      sum(kept, ({ files }) => files),
-      'file',
-    )}, ${formatBytes(sum(kept, ({ bytes }) => bytes))}`;
-    const detail = `${plural(own.length, 'backup')} (${size}), the latest from ${formatTime(own.at(-1)?.endedAt ?? 0)}`;
-    const paths = own.map(({ swap }) => swap.backup);
-    return {
-      kind: 'backup',
-      table,
-      plan,
-      detail,
-      paths,
-      command: shellCommand('impala-ops', 'purge', plan, '--execute'),
-    };
+    const files = sum(kept, (one) => one.files);
+    const size = `${plural(files, 'file')}, ${formatBytes(sum(kept, ({ bytes }) => bytes))}`;
+    const due = (own[0]?.endedAt ?? 0) + retention;
+    const isDue = due <= Date.now();
+    const detail = `${plural(own.length, 'backup')} (${size}), ${isDue ? 'due for the purge' : `which the purge keeps until ${formatTime(due)}`}`;
+    const command = shellCommand('impala-ops', 'purge', plan, '--execute');
+    return { kind: 'backup', table, plan, detail, paths: own.map(({ swap }) => swap.backup), command };
   });
   return [...records.flatMap((record) => swapItems(journal, record)), ...refreshes, ...leftovers, ...backups];
 }
@@ -119,8 +115,15 @@ export async function lockItems(
     const about = { kind: 'lock', table, plan, paths: [lock] } as const;
     if (holder) items.push({ ...about, detail: describeClaim(holder) });
     else if (claims[0]) {
-      const detail = `a dead run's lock (${claims[0].holder}); the next apply on this table takes it over, and settles its swaps`;
-      items.push({ ...about, detail, command: plan && rerun(plan) });
+      // A journal here tells of this host's swaps. Of another's, only the lock does.
+      const announced = plan
+        ? []
+        : await Promise.all(claims.map((claim) => swapsInHand(site, lock, claim).catch(() => undefined)));
+      const dir = plan ?? announced.find(Boolean)?.journal.dir;
+      const detail = `a dead run's lock (${claims[0].holder}), which the next compaction of this table takes over`;
+      items.push({ ...about, plan: dir, detail, command: dir && rerun(dir) });
+      for (const inHand of announced)
+        items.push(...(inHand?.swaps ?? []).map((swap) => halfFinished(swap, inHand?.journal.dir ?? '')));
     }
   });
   return items;
@@ -129,7 +132,7 @@ export async function lockItems(
 /** Where each table of the inventory keeps its lock. */
 export function inventoryLocks({ entries }: Inventory): [string, { table: string }][] {
   return entries.flatMap((entry) =>
-    entry.kind === 'plain' && entry.location !== null && entry.totals.files > 0
+    entry.kind === 'plain' && entry.location !== null
       ? [
           [lockAt(entry.location, entry.totals.partitions > 0), { table: qualifiedName(entry) }] as [
             string,

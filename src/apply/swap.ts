@@ -3,13 +3,13 @@ import type { Filesystem } from '../hdfs/filesystem.ts';
 import { walk } from '../hdfs/walk.ts';
 import { record } from '../inventory/ledger.ts';
 import { summariseFiles } from '../inventory/summarise.ts';
-import type { FileStatus } from '../model/listing.ts';
+
 import { baseName, joinPath, parentOf } from '../model/location.ts';
 import { partitionLabel } from '../model/table.ts';
 import { moveArrivals } from './arrivals.ts';
-import { backupPath, backupsOf, firstChanged, firstOpen, keptIn, objectsOf } from './backup.ts';
+import { among, backupPath, backupsOf, firstChanged, firstOpen, keptIn, objectsOf } from './backup.ts';
 import { type Ending, type FileMark, markOf, type Swap } from './records.ts';
-import { HaltError, placeOf, type Run, targetFailure } from './run.ts';
+import { HaltError, isRegistered, placeOf, type Run, targetFailure } from './run.ts';
 import type { TableLock } from './table-lock.ts';
 
 /** How often the directories are looked at, and put right, before the run gives up. */
@@ -48,6 +48,8 @@ export async function carryOut(run: Run, lock: TableLock, swap: Swap): Promise<v
   const { filesystem, path } = placeOf(run, swap.location);
   await run.journal.append({ type: 'swapping', swap });
   let failure = await failureOf(filesystem.mkdirs(parentOf(swap.backup), '700'));
+  if ((await filesystem.status(swap.replacement))?.fileId !== swap.replacementId)
+    failure = `${swap.replacement} has gone`;
   await lock.confirm();
   const started = performance.now();
   failure ??= await failureOf(filesystem.rename(path, swap.backup));
@@ -87,13 +89,15 @@ export async function settle(
         // A first rename that is still on its way fails once this is gone; one that has arrived makes this fail.
         lastFailure = await failureOf(filesystem.delete(parentOf(swap.backup)));
         if (!lastFailure) return await end({ state: 'abandoned', reason: seen.failure ?? 'the swap was cut short' });
-      } else if (!live && replacement) {
+      } else if (!live && (replacement || seen.failure)) {
+        // After a crash, the partition may have been dropped or moved while its directory was away.
+        if (!seen.failure && !(await isRegistered(run, swap))) {
+          return await end({ state: 'conflict', reason: 'the metastore no longer has the partition where it was' });
+        }
         lastFailure = await failureOf(filesystem.rename(swap.backup, path));
       } else if (live?.fileId !== swap.replacementId) {
-        return await end({
-          state: 'conflict',
-          reason: `a writer ${live ? 'recreated' : 'removed'} the directory during the swap`,
-        });
+        const when = replacement ? 'between the two renames' : 'before the swap was known to have ended';
+        return await end({ state: 'conflict', reason: `the directory was ${live ? 'recreated' : 'removed'} ${when}` });
       } else {
         const ending = await finish(run, lock, swap, filesystem, path);
         if (ending === 'rolled back') return;
@@ -152,9 +156,4 @@ async function finish(
     kept: keptIn((await walk(filesystem, swap.backup)) ?? []),
     objectsAdded: objectsOf(replacing),
   };
-}
-
-function among(children: readonly FileStatus[], marks: readonly FileMark[]): FileStatus[] {
-  const names = new Set(marks.map(([name]) => name));
-  return children.filter(({ pathSuffix }) => names.has(pathSuffix));
 }

@@ -14,6 +14,7 @@ const RENEWAL = 30 * SECOND;
 const POLL = SECOND / 2;
 /** Two runs that start together see each other and both step back, so even a run that will not wait tries again. */
 const MIN_ATTEMPTS = 3;
+const ANNOUNCEMENT_MODE = '600';
 
 /** The owner is in the name, so that it is known even if the file was left empty. */
 const CLAIM_NAME = /^(?<pid>\d+)_[\da-f]+_(?<host>.+)$/;
@@ -50,6 +51,26 @@ function isRunning(pid: number, own: number): boolean {
     return pid !== own && process.kill(pid, 0);
   } catch (error) {
     return codeOf(error) === 'EPERM';
+  }
+}
+
+/** Only such a claim names files, so only it is closed to other accounts. */
+export function announcesSwaps({ status }: Claim): boolean {
+  return status.permission === ANNOUNCEMENT_MODE;
+}
+
+/** The swaps that a claim announces. One that a crash cut short announced swaps that never began. */
+export async function swapsInHand(
+  site: Pick<Site, 'hdfs'>,
+  lock: string,
+  claim: Claim,
+): Promise<SwapsInHand | undefined> {
+  const { filesystem, path } = placeOf(site, lock);
+  const bytes = announcesSwaps(claim) ? await filesystem.read(joinPath(path, claim.status.pathSuffix)) : undefined;
+  try {
+    return JSON.parse(String(bytes));
+  } catch {
+    return undefined;
   }
 }
 
@@ -98,14 +119,14 @@ export class TableLock {
     const { filesystem } = this.directory;
     const account = (await filesystem.status(this.pathOf(this.own[0] ?? '')))?.owner;
     const inherited: SwapsInHand[] = [];
-    for (const { status, holder } of this.dead) {
-      const inHand = parseClaim(await filesystem.read(this.pathOf(status.pathSuffix)));
-      if (!inHand) continue;
+    for (const claim of this.dead.filter(announcesSwaps)) {
+      const { status, holder } = claim;
       // Anyone who can write to the table can make such a file, so only this account's own word is acted on.
       if (status.owner !== account) {
         throw new LockedError(`${this.table} has swaps left by ${holder}; run its plan again as ${status.owner}`);
       }
-      inherited.push(inHand);
+      const inHand = await swapsInHand(this.site, this.location, claim);
+      if (inHand) inherited.push(inHand);
     }
     return inherited;
   }
@@ -155,8 +176,7 @@ export class TableLock {
     const { host, pid } = this.site.process;
     const name = `${pid}_${randomBytes(4).toString('hex')}_${encodeURIComponent(host)}`;
     this.own.push(name);
-    // Without swaps it holds no file names, and other operators must be able to read it.
-    const permission = content.swaps.length > 0 ? '600' : '644';
+    const permission = content.swaps.length > 0 ? ANNOUNCEMENT_MODE : '644';
     await this.directory.filesystem.create(this.pathOf(name), JSON.stringify(content), { permission });
   }
 
@@ -173,15 +193,5 @@ export class TableLock {
 
   private pathOf(name: string): string {
     return joinPath(this.directory.path, name);
-  }
-}
-
-/** A file that a crash cut short announced swaps that never began. */
-function parseClaim(bytes: Buffer | undefined): SwapsInHand | undefined {
-  try {
-    const inHand: SwapsInHand = JSON.parse(String(bytes));
-    return inHand.swaps.length > 0 ? inHand : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -1,5 +1,6 @@
 import type { Engine } from '../model/table.ts';
 import type { Target } from '../plan/plan.ts';
+import type { History } from './history.ts';
 import type { Run } from './run.ts';
 
 export type State =
@@ -36,14 +37,15 @@ export interface Observation {
 /** A step of a plan, an undo or a purge. A dry run only observes. */
 export interface Task {
   readonly id: string;
+  readonly table: string;
   /** The task that must be complete first. */
   readonly after?: string;
   /** Once the task before it has run, neither `--limit` nor a stop may hold this one back. */
   readonly together?: boolean;
   /** Clearing up after earlier runs, which does not count towards `--limit`. That after this plan's `own` always runs. */
   readonly recovers?: 'own' | 'others';
-  /** What is reported as still to do if the run ends first. */
-  readonly targets: readonly Pick<Target, 'table' | 'partition'>[];
+  /** The partitions that the journal does not show as done. They are still to do if the run ends first. */
+  open(history: History): readonly string[];
   /** Changes nothing. It finds at most `limit` targets to do, and says nothing of those after them. */
   observe(run: Run, limit: number): Promise<Observation>;
 }

@@ -3,7 +3,8 @@ import type { Engine, FileFormat, Partition, Table } from '../model/table.ts';
 import type { Thresholds } from '../model/thresholds.ts';
 import { formatTime } from '../support/units.ts';
 import type { EngineOptions } from './engine-limits.ts';
-import { engineChooser, hasHeader, sourceRefusal, tableRefusal, writerRefusal } from './rewrite.ts';
+import { engineChooser, sourceRefusal, tableRefusal, writerRefusal } from './rewrite.ts';
+import { textRows } from './text-rows.ts';
 
 export interface CompactionOptions extends EngineOptions {
   readonly thresholds: Thresholds;
@@ -44,14 +45,9 @@ function isWorthCompacting(listing: ReadListing, { smallFile, targetSize, minFil
 }
 
 function textRefusal(table: Table, partition: Partition): string | undefined {
-  const properties = { ...table.parameters, ...partition.storage.serdeParameters };
-  if (hasHeader(table, partition)) return 'each file has header or footer lines, which a merge would turn into rows';
-  if ((properties['line.delim'] ?? '\n') !== '\n' || 'textinputformat.record.delimiter' in properties) {
-    return 'its rows do not end at line ends';
-  }
-  return /^utf-?(16|32)/i.test(properties['serialization.encoding'] ?? '')
-    ? 'its encoding has no plain line ends'
-    : undefined;
+  const { hasHeader, hasEscapes } = textRows(table, partition.storage);
+  if (hasHeader) return 'each file has header or footer lines, which a merge would turn into rows';
+  return hasEscapes ? 'it has an escape character, so a row can span lines, which a merge would part' : undefined;
 }
 
 function partitionRefusal(

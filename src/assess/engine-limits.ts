@@ -1,7 +1,7 @@
 import { parseColumns, typeFamilies } from '../model/column-type.ts';
 import { type ImpalaVersion, isAtLeast } from '../model/impala-version.ts';
 import type { Writer } from '../model/listing.ts';
-import { type Column, ENGINES, type Engine, type FileFormat } from '../model/table.ts';
+import { type Column, ENGINES, type Engine, type FileFormat, type Partition } from '../model/table.ts';
 
 /** What an engine would be asked to do. */
 export interface Job {
@@ -11,6 +11,8 @@ export interface Job {
   readonly writer: Writer;
   /** Text whose first or last lines are not rows. */
   readonly hasHeader: boolean;
+  /** Text in which a value can hold an escaped line end. */
+  readonly hasEscapes: boolean;
   /** Whether the location needs an escape in a literal. */
   readonly needsEscapes: boolean;
 }
@@ -29,6 +31,11 @@ interface Facts extends Job {
 /** When an engine must not be used, and why. A checksum taken by the same engine would show none of these. */
 type Limit = readonly [applies: (job: Facts) => boolean, reason: string];
 
+const ESCAPED_LINES: Limit = [
+  ({ hasEscapes }) => hasEscapes,
+  'it ends a row at an escaped line end, where Impala does not',
+];
+
 const LIMITS: Readonly<Record<Engine, readonly Limit[]>> = {
   impala: [
     [({ to }) => to === 'text', 'its text writer does not keep every value'],
@@ -41,9 +48,11 @@ const LIMITS: Readonly<Record<Engine, readonly Limit[]>> = {
     [({ needsEscapes }) => needsEscapes, 'it cannot spell this location'],
   ],
   hive: [
+    ESCAPED_LINES,
     [({ to, has }) => to === 'parquet' && has('array', 'map'), 'in Parquet it confuses empty and NULL collections'],
   ],
   spark: [
+    ESCAPED_LINES,
     [({ from }) => !['parquet', 'orc', 'avro', 'text'].includes(from), 'it is not known to read this format unchanged'],
     [({ from, has }) => from !== 'parquet' && has('timestamp'), 'it cuts timestamps to microseconds'],
     [({ from, has }) => ['orc', 'avro'].includes(from) && has('date'), 'it reads old dates by another calendar'],
@@ -89,11 +98,11 @@ export function rankEngines(job: Job, options: EngineOptions): Map<Engine, strin
 /** The first engine that can, or why none can. */
 export function chooseEngine(
   ranking: ReadonlyMap<Engine, string | undefined>,
-  remembered: Readonly<Partial<Record<Engine, string>>> = {},
+  remembered: Partition['refusals'] = {},
 ): Engine | { readonly refusal: string } {
   const reasons: string[] = [];
   for (const [engine, limit] of ranking) {
-    const reason = limit ?? remembered[engine];
+    const reason = limit ?? (remembered[engine]?.mayRetry ? undefined : remembered[engine]?.reason);
     if (reason === undefined) return engine;
     reasons.push(`not by ${ENGINE_NAMES[engine]}: ${reason}`);
   }

@@ -4,6 +4,7 @@ import { nativeCompaction } from '../model/native-compaction.ts';
 import { type Column, DEFAULT_CATALOG, type FileFormat, type Partition, type Table } from '../model/table.ts';
 import { plural } from '../support/units.ts';
 import { chooseEngine, type EngineOptions, type Job, rankEngines } from './engine-limits.ts';
+import { textRows } from './text-rows.ts';
 
 /** Why no file of this table can be rewritten through a helper table, if so. */
 export function tableRefusal(table: Table): string | undefined {
@@ -27,6 +28,8 @@ export function sourceRefusal(table: Table, partition: Partition): string | unde
   if (listing.unfinished) return `it holds unfinished files, such as ${listing.unfinished.examples[0]}`;
   if (listing.nestedFiles > 0) return 'it has files in subdirectories, which only some engines read';
   if (/[*?[{\\]/.test(partition.location ?? '')) return 'Hadoop would take its location for a pattern';
+  if (storage.format.endsWith('text') && textRows(table, storage).hasOtherLineEnds)
+    return 'its rows do not end at plain line ends';
   if (storage.format === 'unknown') return 'its file format is not understood';
   if (storage.format !== 'text' && !isPrefix(storage.columns, table.storage.columns)) {
     return "its columns differ from the table's";
@@ -47,11 +50,6 @@ export function writerRefusal({ writer, writerLog }: ReadListing): string | unde
   return undefined;
 }
 
-export function hasHeader(table: Table, partition: Partition): boolean {
-  const properties = { ...table.parameters, ...partition.storage.serdeParameters };
-  return ['skip.header.line.count', 'skip.footer.line.count'].some((key) => Number(properties[key] ?? 0) !== 0);
-}
-
 /** Chooses engines for one table's partitions. A table has few distinct jobs, so each is ranked once. */
 export function engineChooser(
   table: Table,
@@ -60,11 +58,13 @@ export function engineChooser(
   const rankings = new Map<string, ReturnType<typeof rankEngines>>();
   return (partition, listing, to) => {
     const from = partition.storage.format;
+    const text = from.endsWith('text') ? textRows(table, partition.storage) : undefined;
     const job: Omit<Job, 'columns'> = {
       from,
       to,
       writer: listing.writer,
-      hasHeader: from.endsWith('text') && hasHeader(table, partition),
+      hasHeader: text?.hasHeader ?? false,
+      hasEscapes: from === 'text' && (text?.hasEscapes ?? false),
       needsEscapes: !needsNoEscape(partition.location ?? ''),
     };
     const key = Object.values(job).join();

@@ -3,6 +3,7 @@ import { UsageError } from '../model/errors.ts';
 import type { ImpalaVersion } from '../model/impala-version.ts';
 import { ENGINES, type Engine, qualifiedName, type Table, type TableName } from '../model/table.ts';
 import type { Thresholds } from '../model/thresholds.ts';
+import { requireTable } from '../support/table-lookup.ts';
 import { BaseCommand } from './base-command.ts';
 import { settingFlags, valueFlag } from './settings/index.ts';
 import { choice } from './settings/setting.ts';
@@ -61,9 +62,7 @@ export abstract class RewritePlanCommand<Self extends typeof Command> extends Ba
 
   /** What planning a new table beside the named one takes. */
   protected async rebuildInput(inventory: Scanned, named: string, engine: Engine | undefined): Promise<RebuildInput> {
-    const table = await inventory.table(named);
-    if (!table)
-      throw new UsageError(`The inventory has no table ${named}; check the name, which is DB.TABLE, or scan it first`);
+    const table = await requireTable(inventory, named);
     const name = qualifiedName(table);
     const warning = inventory.ageWarning(Date.now(), (other) => other === name);
     if (warning) this.warning(warning);

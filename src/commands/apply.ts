@@ -1,4 +1,4 @@
-import { Args, Flags } from '@oclif/core';
+import { Args } from '@oclif/core';
 import { withSite } from '../apply/connect.ts';
 import { applyPlan, headerOf, resolveConflicts } from '../apply/operations.ts';
 import { RESOLUTIONS } from '../apply/tasks/resolve.ts';
@@ -7,7 +7,7 @@ import { deadlineSignal, timeOfDay } from '../cli/deadline.ts';
 import { RunCommand } from '../cli/run-command.ts';
 import { runOutcome } from '../cli/run-outcome.ts';
 import { settingFlags, valueFlag } from '../cli/settings/index.ts';
-import { choice } from '../cli/settings/setting.ts';
+import { choice, parsed } from '../cli/settings/setting.ts';
 import { clientCommand } from '../engines/client.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import { readPlanFolder } from '../plan/folder.ts';
@@ -31,11 +31,10 @@ skipped, is in conflict, or was not reached in time; 5 another run holds the loc
   static override args = { dir: Args.string({ description: 'The folder of a plan', required: true }) };
 
   static override flags = {
-    limit: Flags.integer({
-      summary: 'Do only this many targets; 0 only clears up after an earlier run',
-      helpValue: 'N',
-      min: 0,
-    }),
+    limit: valueFlag(
+      parsed((text) => (/^\d+$/.test(text) ? Number(text) : undefined), 'a whole number'),
+      { summary: 'Do only this many targets; 0 only clears up after an earlier run', placeholder: 'N' },
+    ),
     until: valueFlag(timeOfDay, { summary: 'Stop at a safe point at this local time', placeholder: 'HH:MM' }),
     resolve: valueFlag(choice(RESOLUTIONS), {
       summary: "Only settle conflicts: put the old files back beside the writer's, or keep the writer's alone",

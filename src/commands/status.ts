@@ -27,14 +27,14 @@ Exit codes: 0 done; 1 failed; 2 wrong usage; 4 the locks could not be read.`;
 
   static override examples = ['<%= config.bin %> status'];
 
-  static override flags = settingFlags(...CONNECTION_SETTINGS);
+  static override flags = settingFlags('retention', ...CONNECTION_SETTINGS);
 
   protected async execute(): Promise<Outcome> {
     const inventory = await findInventory(this.settings.stateDir);
     const items = inventory ? await inventoryItems(inventory) : [];
     const locks = new Map<string, { table: string; plan?: string }>(inventory && inventoryLocks(inventory));
     for await (const journal of Journal.all(this.settings.stateDir)) {
-      items.push(...journalItems(journal));
+      items.push(...journalItems(journal, this.settings.retention));
       for (const [table, lock] of journal.history.unsettled()) locks.set(lock, { table, plan: journal.header.dir });
     }
     const held = await this.readLocks(locks);

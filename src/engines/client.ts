@@ -18,14 +18,22 @@ interface Client {
   readonly flags: readonly string[];
   /** Flags with which the client would carry on after an error, and exit 0. */
   readonly carryOn?: RegExp;
+  /** What it prints for a failure that its own settings file, or an old release, lets end in exit 0. */
+  readonly failed?: RegExp;
 }
 
 const CLIENTS: Readonly<Record<Engine, Client>> = {
-  impala: { program: 'impala-shell', flags: ['-B', '-f'], carryOn: /^(-c|--ignore_query_failure)$/ },
+  impala: {
+    program: 'impala-shell',
+    flags: ['-B', '-f'],
+    carryOn: /^(-c|--ignore_query_failure)$/,
+    failed: /^Could not execute command/m,
+  },
   hive: {
     program: 'beeline',
     flags: ['--silent=true', '--showHeader=false', '--outputformat=tsv2', '-f'],
     carryOn: /^--force(=true)?$/,
+    failed: /^(Error: .*\(state=|No current connection)/m,
   },
   spark: { program: 'spark-sql', flags: ['-S', '-f'] },
 };
@@ -61,7 +69,8 @@ export async function runScript(
     const timeout = AbortSignal.timeout(Math.min(settings.statementTimeout, LONGEST_TIMER));
     const stop = signal ? AbortSignal.any([signal, timeout]) : timeout;
     const { code, stdout, stderr } = await execute([...command, ...CLIENTS[engine].flags, script], stop);
-    if (code === 0) return stdout.split(/\r?\n/).flatMap((line) => (line === '' ? [] : [line.split('\t')]));
+    if (code === 0 && !CLIENTS[engine].failed?.test(stderr))
+      return stdout.split(/\r?\n/).flatMap((line) => (line === '' ? [] : [line.split('\t')]));
     signal?.throwIfAborted();
     const { program } = CLIENTS[engine];
     if (timeout.aborted) {

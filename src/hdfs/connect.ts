@@ -2,12 +2,13 @@ import { setMaxListeners } from 'node:events';
 import { userInfo } from 'node:os';
 import { OpsError, UsageError } from '../model/errors.ts';
 import { sum } from '../support/collections.ts';
+import { readAuthorities } from '../support/named-file.ts';
 import { SECOND } from '../support/units.ts';
 import { parseAddress } from './address.ts';
 import { Endpoint } from './endpoint.ts';
 import type { Hdfs, Place } from './filesystem.ts';
 import { Kerberos } from './kerberos.ts';
-import { readNamedFile, readPassword } from './local-input.ts';
+import { readPassword } from './local-input.ts';
 import { Nameservice } from './nameservice.ts';
 import { Pacer } from './pacer.ts';
 import { readHadoopSite } from './site-files.ts';
@@ -58,12 +59,6 @@ export async function connectHdfs(
   // The SQL clients need the keytab's ticket even where WebHDFS does not.
   if (settings.keytab) await cluster.kerberos.ensure();
   return cluster;
-}
-
-async function readAuthorities(file: string): Promise<string> {
-  const text = await readNamedFile(file, '--ca-file');
-  if (text.includes('-----BEGIN CERTIFICATE-----')) return text;
-  throw new UsageError(`${file} holds no PEM certificate; a Java truststore converts with "keytool -list -rfc"`);
 }
 
 interface Surroundings {

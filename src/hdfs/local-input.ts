@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { readFile } from 'node:fs/promises';
-import { codeOf, UsageError } from '../model/errors.ts';
+import { UsageError } from '../model/errors.ts';
+import { passwordIn, readNamedFile } from '../support/named-file.ts';
 import { MINUTE } from '../support/units.ts';
 
 export interface ProgramResult {
@@ -26,14 +26,6 @@ export function runProgram(
   });
 }
 
-/** The text of a file that `flag` names. */
-export async function readNamedFile(file: string, flag: string): Promise<string> {
-  const bytes = await readFile(file).catch((error: unknown) => {
-    throw new UsageError(`Cannot read ${file} (${codeOf(error)}); check ${flag}`);
-  });
-  return new TextDecoder().decode(bytes);
-}
-
 /** The first line of the file, or of the command's output. Spaces belong to the password. */
 export async function readPassword(
   service: 'metastore' | 'webhdfs',
@@ -41,16 +33,10 @@ export async function readPassword(
 ): Promise<string | undefined> {
   const [fileFlag, commandFlag] = [`--${service}-password-file`, `--${service}-password-command`];
   if (file && command) throw new UsageError(`Both ${fileFlag} and ${commandFlag} are set; keep one`);
-  if (file) return firstLine(await readNamedFile(file, fileFlag), fileFlag);
+  if (file) return passwordIn(await readNamedFile(file, fileFlag), fileFlag);
   if (!command) return undefined;
   const { ok, code, stdout } = await runProgram(['/bin/sh', '-c', command]);
   // Neither the command nor its output is quoted: either can hold the password.
   if (!ok) throw new UsageError(`${commandFlag} failed (${code}); run it by hand to see why`);
-  return firstLine(stdout, commandFlag);
-}
-
-function firstLine(text: string, flag: string): string {
-  const line = /[^\r\n]+/.exec(text)?.[0];
-  if (line === undefined) throw new UsageError(`${flag} gave an empty password`);
-  return line;
+  return passwordIn(stdout, commandFlag);
 }

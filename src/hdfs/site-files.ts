@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../model/errors.ts';
-import { readNamedFile } from './local-input.ts';
+import { readNamedFile } from '../support/named-file.ts';
 
 /** Hadoop gives up on references at this depth too. */
 const MAX_DEPTH = 20;

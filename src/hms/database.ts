@@ -1,8 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import type { ConnectionOptions } from 'node:tls';
 import pLimit from 'p-limit';
 import pRetry from 'p-retry';
 import { codeOf, messageOf, OpsError, UsageError } from '../model/errors.ts';
+import { readNamedFile } from '../support/named-file.ts';
 import { MINUTE, SECOND } from '../support/units.ts';
 import { type Address, identityOf } from './address.ts';
 import type { Connection, Driver, Failure, Row, Target } from './driver.ts';
@@ -167,7 +167,11 @@ function causeOf(error: unknown): string {
 
 async function tlsOptions({ tls, caFile, certFile, keyFile }: Address): Promise<ConnectionOptions | undefined> {
   if (tls === 'disable') return undefined;
-  const [ca, cert, key] = await Promise.all([caFile, certFile, keyFile].map(readPem));
+  const [ca, cert, key] = await Promise.all(
+    [caFile, certFile, keyFile].map((file) =>
+      file === undefined ? undefined : readNamedFile(file, "the metastore's TLS files"),
+    ),
+  );
   return {
     ca,
     cert,
@@ -175,11 +179,4 @@ async function tlsOptions({ tls, caFile, certFile, keyFile }: Address): Promise<
     rejectUnauthorized: tls === 'verify-ca' || tls === 'verify-full',
     ...(tls === 'verify-ca' && { checkServerIdentity: () => undefined }),
   };
-}
-
-async function readPem(file: string | undefined): Promise<string | undefined> {
-  if (file === undefined) return undefined;
-  return readFile(file, 'utf8').catch((error: unknown) => {
-    throw new UsageError(`Cannot read the metastore's TLS file ${file} (${codeOf(error)}); check its path`);
-  });
 }

@@ -67,10 +67,10 @@ class Folding {
     }
   }
 
-  private refuse({ partition: name, digest, engine, reason }: EntryOf<'refused'>): void {
+  private refuse({ partition: name, digest, engine, reason, mayRetry }: EntryOf<'refused'>): void {
     const partition = this.partitions.get(name);
     if (!partition || lastDigestOf(partition.listing) !== digest) return;
-    this.partitions.set(name, { ...partition, refusals: { ...partition.refusals, [engine]: reason } });
+    this.partitions.set(name, { ...partition, refusals: { ...partition.refusals, [engine]: { reason, mayRetry } } });
   }
 
   private swap({ partition: name, from, to }: EntryOf<'swapped'>): void {

@@ -29,5 +29,6 @@ export type LedgerEntry = {
       readonly digest: string;
       readonly engine: Engine;
       readonly reason: string;
+      readonly mayRetry?: boolean;
     }
 );

@@ -94,7 +94,13 @@ export interface Partition extends PartitionDefinition {
   /** Its files are counted under another location, so a sum over the cluster leaves it out. */
   readonly duplicate?: boolean;
   /** Why `apply` would not rewrite exactly these files, for each engine that it asked. */
-  readonly refusals?: Readonly<Partial<Record<Engine, string>>>;
+  readonly refusals?: Readonly<Partial<Record<Engine, Refusal>>>;
+}
+
+export interface Refusal {
+  readonly reason: string;
+  /** The rewrite failed, perhaps through no fault of the files. Plans try it again, after all else. */
+  readonly mayRetry?: boolean;
 }
 
 export const ENGINES = ['impala', 'hive', 'spark'] as const;

@@ -25,14 +25,15 @@ export interface CompactTarget extends Source {
   readonly files: number;
   readonly bytes: number;
   readonly filesAfter: number;
+  readonly hasFailed: boolean;
 }
 
 /** A plan holds this many targets, and names this many skips. Nobody could review more, and no night run them. */
-export const MAX_LISTED = 50_000;
+const MAX_LISTED = 50_000;
 
-/** Files removed for each byte rewritten. */
-function gain({ files, filesAfter, bytes }: CompactTarget): number {
-  return (files - filesAfter) / Math.max(1, bytes);
+/** Files removed for each byte rewritten. What has failed before comes last, so that it cannot stop every run. */
+function gain({ files, filesAfter, bytes, hasFailed }: CompactTarget): number {
+  return hasFailed ? 0 : (files - filesAfter) / Math.max(1, bytes);
 }
 
 /** All that is kept of a table. Of its partitions, a REFRESH needs only those that Impala would spell otherwise. */
@@ -87,7 +88,8 @@ export async function chooseTargets(
       const workDir = workDirFor(location, options.workDirs);
       if (workDir === undefined) skips.add(name, partition.name, 'no --work-dir is in its namespace');
       else {
-        const { storage } = partition;
+        const { storage, refusals } = partition;
+        const hasFailed = refusals?.[figures.engine] !== undefined;
         ranked.push({
           ...figures,
           head,
@@ -97,6 +99,7 @@ export async function chooseTargets(
           digest: listing.digest,
           storage,
           workDir,
+          hasFailed,
         });
       }
     }

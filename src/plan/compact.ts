@@ -15,10 +15,10 @@ type Batch = [CompactTarget, ...CompactTarget[]];
 
 /** One statement can copy the partitions of one table that share an engine, a storage descriptor and a work area. */
 function batchesOf(targets: readonly CompactTarget[]): Batch[] {
-  return [...groupBy(targets, ({ storage }) => storage).values()]
-    .flatMap((alike) => [
-      ...groupBy(alike, ({ table, engine, workDir }) => [table, engine, workDir].join('\n')).values(),
-    ])
+  const keyOf = ({ table, engine, workDir }: CompactTarget): string => [table, engine, workDir].join('\n');
+  return [...groupBy(targets, ({ hasFailed }) => hasFailed).values()]
+    .flatMap((alike) => [...groupBy(alike, ({ storage }) => storage).values()])
+    .flatMap((alike) => [...groupBy(alike, keyOf).values()])
     .flatMap((alike) => batches(alike, { count: BATCH_PARTITIONS, weight: 1 }, batchShare) as Batch[]);
 }
 

@@ -1,8 +1,9 @@
+import { isSelfDescribing, serdeProperties } from '../model/serde-properties.ts';
 import type { Storage, TableDefinition } from '../model/table.ts';
 import { compareText } from '../support/collections.ts';
 import { sha256 } from './folder.ts';
 
-/** The properties that decide how files are read or written. No other reaches a helper table. */
+/** The properties that a helper table needs as its own, and not only as its SerDe's. */
 const FORMAT_PROPERTY =
   /^(avro\.schema\.|orc\.|parquet\.(?!field)|skip\.(header|footer)\.|serialization\.|timestamp\.formats$)/;
 
@@ -28,7 +29,7 @@ export function definitionDigest(table: Omit<TableDefinition, 'partitions'>, sto
     table.kind,
     table.location,
     pairs(table.keys),
-    formatProperties(table.parameters),
+    sorted(isSelfDescribing(storage) ? formatProperties(table.parameters) : serdeProperties(table, storage)),
     sortColumns(table),
     ...[table.storage, storage].map(({ inputFormat, serde, serdeParameters, columns, buckets, skewed }) => [
       inputFormat,

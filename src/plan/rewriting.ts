@@ -1,6 +1,7 @@
 import { type Field, mapScalars, parseColumns, scalar } from '../model/column-type.ts';
 import { OpsError } from '../model/errors.ts';
 import type { ImpalaVersion } from '../model/impala-version.ts';
+import { isSelfDescribing, serdeProperties } from '../model/serde-properties.ts';
 import {
   type Column,
   type Engine,
@@ -70,13 +71,11 @@ export function fieldsOf(columns: readonly Column[]): Field[] {
 }
 
 function sourceFormat({ table, storage }: Batch): Format {
-  const { format, serdeParameters } = storage;
-  const isSelfDescribing = ['parquet', 'orc', 'avro'].includes(format);
-  // Spark would read from a `path` in place of the helper's locations.
-  const { path: _path, ...parameters } = serdeParameters;
-  return isSelfDescribing
-    ? { format, properties: formatProperties({ ...serdeParameters, ...table.parameters }) }
-    : { format, properties: formatProperties(table.parameters), storage: { ...storage, serdeParameters: parameters } };
+  const { format } = storage;
+  const serdeParameters = serdeProperties(table, storage);
+  const properties = formatProperties(serdeParameters);
+
+  return { format, properties, storage: isSelfDescribing(storage) ? undefined : { ...storage, serdeParameters } };
 }
 
 function formatsOf(batch: Batch): { from: Format; to: Format; fields: Field[] } {

@@ -159,7 +159,7 @@ function stage(rewrite: Rewrite, dialect: Dialect): string[] {
   const values = valuesOf(dialect, [...rewrite.fields, ...rewrite.carried]);
   // By the row's content, so that a task that runs again sends each row to the same file.
   const piece = outputs.every(({ pieces }) => pieces === 1)
-    ? `${PIECES} - 1`
+    ? `cast(${PIECES} - 1 AS int)`
     : `cast(CASE WHEN ${PIECES} = 1 THEN 0 ELSE pmod(${hashOf(dialect, values)}, ${PIECES}) END AS int)`;
   const { hint, tail } = dialect.routing([NUMBER, PIECE], rewrite.sortBy.map(dialect.identifier));
   const insert = [

@@ -147,6 +147,14 @@ describe('a target is skipped, and the rest go on', () => {
     ['encrypted', () => set(FIRST, { encryptionZone: true }), /encryption zone/],
     ['of mixed access', () => set(`${FIRST}/000001_0`, { owner: 'hr', mode: 0o600 }), /differ in owner/],
     [
+      'marked as UTF-8',
+      () =>
+        set(`${FIRST}/000001_0`, {
+          content: Buffer.from('\ufeff'.padEnd(shop.namespace.get(`${FIRST}/000001_0`).length - 2)),
+        }),
+      /byte order mark/,
+    ],
+    [
       'not text',
       () =>
         set(`${FIRST}/000001_0`, {
@@ -176,7 +184,7 @@ describe('a target is skipped, and the rest go on', () => {
     shop.fill('ds=1');
     shop.namespace.write(`${FIRST}/big.lzo`, 'x'.repeat(5000));
     await shop.plan();
-    expect((await shop.apply()).outcomes[0]?.detail).toMatch(/codec, lzo/);
+    expect((await shop.apply()).outcomes[0]?.detail).toMatch(/big.lzo .* codec/);
     expect((await shop.plan()).plan).toMatchObject({
       targets: [],
       skipped: [{ reason: expect.stringMatching(/lzo/) }],

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { type Copy, disagreement, zoneRefusal } from '../../src/apply/files/agreement.ts';
+import { type Copy, disagreement, spellingRefusal, zoneRefusal } from '../../src/apply/files/agreement.ts';
 import { inspectAvro } from '../../src/apply/files/avro.ts';
 import type { ColumnStatistics } from '../../src/apply/files/facts.ts';
 import type { FileSummary } from '../../src/apply/files/inspect.ts';
@@ -117,4 +117,17 @@ it("reads checksums among a client's noise, and refuses one that is no number", 
     30,
   );
   expect(() => readChecksums([row('old', 'NULL'), row('new', 'NULL')])).toThrow(/no count and checksum/);
+});
+
+it.each([
+  ['id userName ', 'id userName added ', false],
+  ['id userName ', 'id username ', true],
+])('Avro fields "%s" rewritten as "%s" are refused: %s', (before, after, isRefused) => {
+  const side = (spelling: string) => ({
+    files: [{ path: '/t/f', length: 1, hasTimestamps: false, spelling }],
+    columns: new Map(),
+  });
+  expect(
+    spellingRefusal({ engine: 'hive', from: 'avro', to: 'avro', old: side(before), fresh: side(after) }) !== undefined,
+  ).toBe(isRefused);
 });

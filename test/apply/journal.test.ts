@@ -33,3 +33,13 @@ it.each([
   writeFileSync(path, readFileSync(path, 'utf8').replace(from, to));
   await expect(reopen()).rejects.toThrow(message);
 });
+
+it('loses no line when two runs append at once', async () => {
+  const { reopen } = await written();
+  const write = async (name: string) => {
+    const journal = await reopen();
+    for (let step = 0; step < 50; step++) await journal.append({ type: 'ran', step: `${name}${step}` });
+  };
+  await Promise.all(['a', 'b'].map(write));
+  expect((await reopen()).history.stepsRun.size).toBe(101);
+});

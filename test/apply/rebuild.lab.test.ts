@@ -14,9 +14,10 @@ beforeAll(async () => {
     LATERAL VIEW explode(array(1, 2, NULL)) i AS id
     LATERAL VIEW explode(array('tv', 'o\\'x/运', NULL)) m AS medium
     LATERAL VIEW explode(array('2026-01-30', '2026-01-31', '2026-02-01', NULL)) d AS ds;
-    CREATE TABLE raw (id int, note string, ratio double) PARTITIONED BY (hour int) ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t'
-    TBLPROPERTIES ('skip.header.line.count'='1');
-    ALTER TABLE raw ADD PARTITION (hour=1) PARTITION (hour=2) PARTITION (hour=3);`);
+    CREATE TABLE raw (id int, note string, ratio double) PARTITIONED BY (hour int)
+    TBLPROPERTIES ('field.delim'='\\t');
+    ALTER TABLE raw ADD PARTITION (hour=1) PARTITION (hour=2) PARTITION (hour=3);
+    ALTER TABLE raw SET SERDEPROPERTIES ('skip.header.line.count'='1');`);
   for (const file of ['hour=1/a', 'hour=1/b', 'hour=2/a']) {
     await warehouse.fs.create(
       `${warehouse.root}/raw/${file}`,
@@ -92,7 +93,10 @@ it('converts a text table with header lines, through a kill', async () => {
   await killAt(plan.dir, 'hour=1: done');
   await warehouse.run(['apply', plan.dir, '--execute', '--no-refresh']);
 
+  await warehouse.fs.delete(`${warehouse.root}/raw_parquet/hour=2`, { recursive: true });
+  await warehouse.run(['apply', plan.dir, '--execute', '--no-refresh']);
   expect(await expectSameRows('*', 'raw', 'raw_parquet')).toBe(9);
+  expect(await warehouse.hive('SELECT * FROM raw_parquet;')).toContain('1\thour=2/a\t0.1\t2');
   await warehouse.run(['scan']);
   const { partitions } = await warehouse.run(['partitions', `${warehouse.db}.raw_parquet`]);
   expect(partitions).toMatchObject([
@@ -102,4 +106,7 @@ it('converts a text table with header lines, through a kill', async () => {
   expect(await warehouse.hive('DESCRIBE FORMATTED raw_parquet PARTITION (hour=1);')).toMatch(
     /numRows\s+6[\s\S]*ParquetHiveSerDe/,
   );
+
+  await warehouse.fs.create(`${warehouse.root}/raw_parquet/hour=1/trial`, 'x');
+  expect(JSON.stringify(await warehouse.run(['apply', plan.dir], 4))).toMatch(/trial is no copy/);
 });

@@ -128,8 +128,8 @@ export class Workshop {
     );
   }
 
-  resolve(resolution: Resolution) {
-    return this.withSite({}, (site) =>
+  resolve(resolution: Resolution, options: SiteOptions = {}) {
+    return this.withSite(options, (site) =>
       resolveConflicts(site, headerOf(this.folder.dir, this.folder.plan), resolution, () => true),
     );
   }

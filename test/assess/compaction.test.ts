@@ -39,7 +39,12 @@ it.each<[string, Case, string]>([
     { listing: { writer: 'flume' }, storage: { ...TEXT, columns: [{ name: 'u', type: 'uniontype<int>' }] } },
     'hive',
   ],
-  ['files that Hive has refused', { partition: { refusals: { hive: 'integer decimals' } } }, 'spark'],
+  ['files that Hive has refused', { partition: { refusals: { hive: { reason: 'integer decimals' } } } }, 'spark'],
+  [
+    'files on which Hive once failed',
+    { partition: { refusals: { hive: { reason: 'no queue', mayRetry: true } } } },
+    'hive',
+  ],
   [
     'a partition from before a column was added',
     {
@@ -73,6 +78,16 @@ it.each<[string, Case, RegExp]>([
   ['a shared location', { partition: { sharedWith: 'sales.copy' } }, /sales\.copy/],
   ['a location like a pattern', { partition: { location: 'hdfs://ns/data/[a]' } }, /pattern/],
   ['header lines', { storage: TEXT, table: { parameters: { 'skip.header.line.count': '1' } } }, /header/],
+  [
+    "header lines that only the table's SerDe knows of",
+    { storage: TEXT, table: { storage: { ...TEXT, serdeParameters: { 'skip.header.line.count': '1' } } } },
+    /header/,
+  ],
+  [
+    'text whose rows can span lines',
+    { storage: { ...TEXT, serdeParameters: { 'escape.delim': '\\' } } },
+    /escape character/,
+  ],
   ['sequence files', { storage: { format: 'sequence' } }, /plan convert/],
   ['columns of its own', { table: { storage: PARQUET } }, /columns differ/],
   ['a union', { type: 'uniontype<int,string>' }, /column c is not understood/],

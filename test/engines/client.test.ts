@@ -32,3 +32,8 @@ it.each([
 ])('refuses the client %j', async (engines, message) => {
   await expect(runScript('impala', { engines, statementTimeout: 1000 }, '')).rejects.toThrow(message);
 });
+
+it("takes a failed statement for a failure, even if the client's own settings let it exit 0", async () => {
+  const impala = { command: ['sh', '-c', 'echo "Could not execute command: REFRESH t" >&2'] };
+  await expect(runScript('impala', { engines: { impala }, statementTimeout: 60_000 }, '')).rejects.toThrow(/REFRESH t/);
+});

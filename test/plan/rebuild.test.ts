@@ -72,6 +72,12 @@ it('names the old table only in the scripts that a person runs, and writes Impal
 
 it.each<[string, Partial<Table>, Partial<RebuildOptions>, RegExp]>([
   ['its new name is taken', {}, { exists: (name) => name === 'sales.orders_parquet' }, /orders_parquet exists already/],
+  [
+    'Hive would part its escaped lines',
+    { parameters: { 'escape.delim': '\\' } },
+    { engines: ['hive'] },
+    /escaped line end/,
+  ],
   ['it is transactional', { kind: 'acid' }, {}, /COMPACT 'major'/],
   [
     'a partition was not read',

@@ -331,7 +331,7 @@ describe('changes', () => {
     const entry = { table: 'db.t', partition: 'p=0', at: Date.now() };
     await record(c.stateDir, [{ ...entry, kind: 'refused', digest: from, engine: 'hive', reason: 'no' }]);
     await scan();
-    expect((await table()).partitions[0]!.refusals).toEqual({ hive: 'no' });
+    expect((await table()).partitions[0]!.refusals).toEqual({ hive: { reason: 'no' } });
     c.namespace.delete(`${T}/p=0`);
     c.addFiles(`${T}/p=0`, { 'impala-ops-1': 15, 'sub/late': 1 });
     const hdfs = await connect(c.env);

@@ -30,15 +30,13 @@ function rowDisagreement({ old, fresh }: Copy, rows: number): string | undefined
   return undefined;
 }
 
-const BYTE_ORDER_MARK_BYTES = 3;
-
-/** Lines are copied as they are, but may lose a carriage return, and a file may lose its BOM or gain a last newline. */
+/** Lines are copied as they are, but may lose a carriage return, and a file may gain a last newline. */
 function lengthDisagreement({ to, old, fresh }: Copy, rows: number): string | undefined {
   const isPlain = ({ codec = 'none' }: FileSummary): boolean => codec === 'none';
   if (to !== 'text' || !old.files.every(isPlain) || !fresh.files.every(isPlain)) return undefined;
   const before = sum(old.files, ({ length }) => length);
   const after = sum(fresh.files, ({ length }) => length);
-  const fits = after <= before + old.files.length && after >= before - rows - BYTE_ORDER_MARK_BYTES * old.files.length;
+  const fits = after <= before + old.files.length && after >= before - rows;
   return fits
     ? undefined
     : `the old files hold ${plural(before, 'byte')} of text, and the new ones ${formatCount(after)}`;
@@ -72,4 +70,13 @@ export function zoneRefusal({ engine, from, to, old, fresh }: Copy): string | un
     changed &&
     `Hive shifts the timestamps that it stores from ${zone}, and those of ${changed.path} are stored otherwise`
   );
+}
+
+/** An Avro field that the reader's schema spells otherwise is read as NULL, and its values would be lost. */
+export function spellingRefusal({ to, old, fresh }: Copy): string | undefined {
+  const written = to === 'avro' ? fresh.files[0]?.spelling : undefined;
+  const other = written && old.files.find(({ spelling = '' }) => !written.startsWith(spelling));
+  return other
+    ? `${other.path} spells a field in another letter case than the table, so its values would be lost`
+    : undefined;
 }

@@ -33,7 +33,8 @@ export async function inspectAvro(file: RangeFile): Promise<FileFacts> {
   const header = (await read(FIRST_READ)) ?? (await read(LONGEST_HEADER));
   if (!header) throw new Error('its header is cut short');
   const { entries, length } = header;
-  const root = typeOf(JSON.parse(entries.get('avro.schema') ?? ''), new Map());
+  const schema: Schema = JSON.parse(entries.get('avro.schema') ?? '');
+  const root = typeOf(schema, new Map());
   if (root.kind !== 'struct') throw new Error('its rows are not records');
   const codec = entries.get('avro.codec') ?? 'null';
   return {
@@ -41,6 +42,7 @@ export async function inspectAvro(file: RangeFile): Promise<FileFacts> {
     // Avro keeps no total, but a file that ends with its header has no rows.
     rows: file.length === length + SYNC_MARKER_BYTES ? 0 : undefined,
     fields: root.fields,
+    spelling: spellingOf(schema),
     zone: entries.get('writer.time.zone'),
   };
 }
@@ -94,6 +96,13 @@ function definedType(schema: Definition, named: Map<string, ColumnType>): Column
   if (logicalType === 'decimal') return scalar(`decimal(${schema.precision},${schema.scale ?? 0})`);
   if (logicalType?.endsWith('char')) return scalar(`${logicalType}(${schema.maxLength})`);
   return typeOf(logicalType ?? schema.type, named);
+}
+
+function spellingOf(schema: Schema | undefined): string {
+  if (typeof schema !== 'object') return '';
+  if (Array.isArray(schema)) return schema.map(spellingOf).join('');
+  const fields = schema.fields?.map(({ name, type }) => `${name} ${spellingOf(type)}`);
+  return fields?.join('') ?? spellingOf(schema.items ?? schema.values ?? schema.type);
 }
 
 function shortName(name: string): string {

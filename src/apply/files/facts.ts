@@ -34,6 +34,9 @@ export interface FileFacts {
   /** The zone from which Hive shifted the file's timestamps. */
   readonly zone?: string;
   readonly hasIntegerDecimals?: boolean;
+  readonly hasByteOrderMark?: boolean;
+  /** Every field's name as an Avro file spells it, since Avro matches names by case. */
+  readonly spelling?: string;
   readonly chunks?: readonly ColumnStatistics[];
 }
 

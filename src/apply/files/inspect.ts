@@ -17,7 +17,7 @@ export interface DataFile extends Place {
 }
 
 /** What is kept of each file: a partition can have very many. */
-export interface FileSummary extends Pick<FileFacts, 'codec' | 'rows' | 'zone'> {
+export interface FileSummary extends Pick<FileFacts, 'codec' | 'rows' | 'zone' | 'spelling' | 'hasByteOrderMark'> {
   readonly path: string;
   readonly length: number;
   readonly hasTimestamps: boolean;
@@ -42,6 +42,7 @@ const INSPECTORS: Partial<Record<FileFormat, (file: RangeFile) => Promise<FileFa
   orc: inspectOrc,
   avro: inspectAvro,
   text: inspectText,
+  'other-text': inspectText,
 };
 
 const OPEN_FILES = 8;
@@ -62,7 +63,8 @@ export async function inspectFiles(files: readonly DataFile[], expected: Expecta
       columns.set(chunk.column, known ? mergeStatistics(known, chunk) : chunk);
     }
     const hasTimestamps = facts.rows !== 0 && typeFamilies(facts.fields ?? []).has('timestamp');
-    return { path, length: status.length, codec: facts.codec, rows: facts.rows, zone: facts.zone, hasTimestamps };
+    const { codec, rows, zone, spelling, hasByteOrderMark } = facts;
+    return { path, length: status.length, codec, rows, zone, spelling, hasByteOrderMark, hasTimestamps };
   });
   return { files: await summaries.finally(limit.clearQueue), columns };
 }

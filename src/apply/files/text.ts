@@ -7,19 +7,20 @@ const CODECS: Readonly<Record<string, string>> = {
   '.bz2': 'bzip2',
   '.deflate': 'deflate',
   '.snappy': 'snappy',
-  '.lz4': 'lz4',
-  '.lzo': 'lzo',
-  '.lzo_deflate': 'lzo',
-  '.zst': 'zstd',
 };
+
+/** A Hadoop without one of these optional codecs would read the compressed bytes as lines. */
+const OPTIONAL_CODEC = /\.(lz4|lzo|lzo_deflate|zst)$/;
 
 /** The first bytes, in hex, of Parquet, ORC, Avro, sequence, gzip and UTF-16 files. */
 const NOT_TEXT = /^(5041523115|4f5243(0[0-8]|11)|4f626a01|53455106|1f8b|fffe|feff)/;
+const BYTE_ORDER_MARK = 'efbbbf';
 const MAGIC_BYTES = 5;
 
 export async function inspectText(file: RangeFile): Promise<FileFacts> {
+  if (OPTIONAL_CODEC.test(file.name)) throw new Error('the engine is not known to have its codec');
   const codec = CODECS[extname(file.name)] ?? 'none';
-  const start = await file.read(0, Math.min(file.length, MAGIC_BYTES));
-  if (codec === 'none' && NOT_TEXT.test(start.toString('hex'))) throw new Error('it is not plain text');
-  return { codec };
+  const start = (await file.read(0, Math.min(file.length, MAGIC_BYTES))).toString('hex');
+  if (codec === 'none' && NOT_TEXT.test(start)) throw new Error('it is not plain text');
+  return { codec, hasByteOrderMark: start.startsWith(BYTE_ORDER_MARK) };
 }

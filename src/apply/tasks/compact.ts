@@ -4,10 +4,11 @@ import type { FileStatus } from '../../model/listing.ts';
 import type { PlanFolder } from '../../plan/folder.ts';
 import type { CompactStep, Output, Refresh, Source } from '../../plan/plan.ts';
 import { codecsIn } from '../../sql/binding.ts';
-import { plural } from '../../support/units.ts';
+import { formatTime, plural } from '../../support/units.ts';
 import { backupPath } from '../backup.ts';
 import { type Checked, type Checking, checkOutput, checkReplaceable, checkRoom, rememberRefusal } from '../checks.ts';
 import { UnsuitableError } from '../files/inspect.ts';
+import type { History } from '../history.ts';
 import { type Swapping, swapAll, withTable } from '../locking.ts';
 import { markOf, type Swap } from '../records.ts';
 import { proveRefresh } from '../refresh.ts';
@@ -31,14 +32,19 @@ function sourceOf({ sources: [source] }: Output): Source {
 /** Compacts one batch of partitions. */
 export class CompactTask implements Task {
   readonly id: string;
-  readonly targets: Task['targets'];
+  readonly table: string;
 
   constructor(
     private readonly folder: PlanFolder,
     private readonly step: CompactStep,
   ) {
     this.id = step.id;
-    this.targets = step.outputs.map((output) => ({ table: step.table, partition: sourceOf(output).partition }));
+    this.table = step.table;
+  }
+
+  open(history: History): string[] {
+    const partitions = this.step.outputs.map((output) => sourceOf(output).partition);
+    return partitions.filter((partition) => !history.compactionOf(this.table, partition));
   }
 
   async observe(run: Run, limit: number): Promise<Observation> {
@@ -59,13 +65,7 @@ export class CompactTask implements Task {
         const result = results[index];
         if (result?.status === 'fulfilled') {
           checked.push(result.value);
-          outcomes.push(
-            this.outcome(
-              output,
-              'todo',
-              `${plural(result.value.contents.files.length, 'file')} to rewrite with ${step.engine}`,
-            ),
-          );
+          outcomes.push(this.outcome(output, 'todo', this.intent(run, result.value)));
         } else {
           const reason = targetFailure(result?.reason);
           if (result?.reason instanceof UnsuitableError) unsuitable.set(output, reason);
@@ -78,7 +78,7 @@ export class CompactTask implements Task {
       outcomes,
       engines: checked.length === 0 ? [] : [step.engine, ...(run.tellsImpala ? (['impala'] as const) : [])],
       run: async (report) => {
-        for (const [output, reason] of unsuitable) await rememberRefusal(run, step, output, reason);
+        for (const [output, reason] of unsuitable) await rememberRefusal(run, step, output, { reason });
         await this.compact(run, area, checked, report);
       },
     };
@@ -86,6 +86,13 @@ export class CompactTask implements Task {
 
   private outcome(output: Output, state: State, detail: string): Outcome {
     return { table: this.step.table, partition: sourceOf(output).partition, state, detail };
+  }
+
+  private intent(run: Run, { output, contents }: Checked): string {
+    const last = run.journal.history.swapsOf(this.table, sourceOf(output).partition).at(-1);
+    const undone =
+      last?.swap.purpose === 'undo' && last.endedAt ? `, again: it was undone at ${formatTime(last.endedAt)}` : '';
+    return `${plural(contents.files.length, 'file')} to rewrite with ${this.step.engine}${undone}`;
   }
 
   private earlierOutcome(run: Run, output: Output): Outcome | undefined {

@@ -1,18 +1,21 @@
+import { walk } from '../../hdfs/walk.ts';
+import { classify } from '../../inventory/summarise.ts';
 import { OpsError } from '../../model/errors.ts';
 import { bytesOf } from '../../model/listing.ts';
+import { joinPath } from '../../model/location.ts';
 import { qualifiedName } from '../../model/table.ts';
 import type { ConfirmStep, CopyStep } from '../../plan/plan.ts';
 import { formatCount, plural } from '../../support/units.ts';
 import { isSamePlace, placeOf, type Run, targetFailure } from '../run.ts';
 import { listSource } from '../sources.ts';
 import { type Observation, settled, type Task } from '../task.ts';
-import { listOutput, outputKey } from './copy.ts';
+import { isPlaced, listSources } from './placements.ts';
 
 /** Holds the later steps back unless the new table is, or can become, an exact copy. It looks afresh in every run. */
 export class ConfirmTask implements Task {
   readonly id: string;
   readonly after: string | undefined;
-  readonly targets: Task['targets'];
+  readonly table: string;
 
   constructor(
     private readonly step: ConfirmStep,
@@ -20,15 +23,19 @@ export class ConfirmTask implements Task {
   ) {
     this.id = step.id;
     this.after = step.after;
-    this.targets = [{ table: qualifiedName(step.newName), partition: '' }];
+    this.table = qualifiedName(step.newName);
+  }
+
+  open(): string[] {
+    return [];
   }
 
   async observe(run: Run): Promise<Observation> {
-    const target = { table: qualifiedName(this.step.newName), partition: '' };
+    const target = { table: this.table, partition: '' };
     const { partitions } = this.step;
     try {
       const fault = await (partitions === undefined ? this.sourceFault(run) : this.registrationFault(run, partitions));
-      if (fault === undefined) return settled({ ...target, state: 'already', detail: 'checked' });
+      if (fault === undefined) return settled();
       // In a dry run the earlier steps have not been run, so there is nothing to find yet.
       return settled({
         ...target,
@@ -48,12 +55,20 @@ export class ConfirmTask implements Task {
     await this.checkNothingAdded(run);
     for (const step of this.copies) {
       for (const output of step.outputs) {
-        const placed = run.journal.history.placements.get(outputKey(step, output));
-        if (!placed || placed.digest !== (await listOutput(run, output)).digest) {
+        if (!(await isPlaced(run, step, output, await listSources(run, output)))) {
           return `${output.directory || qualifiedName(name)} is not copied, or has changed since`;
         }
       }
     }
+    const { filesystem, path } = placeOf(run, root);
+    const placed = new Set(
+      [...run.journal.history.placements.values()].flatMap(({ files }) => files.map(([, id]) => id)),
+    );
+    const stranger = (await walk(filesystem, path))?.find(
+      (entry) => entry.status.type === 'FILE' && classify(entry) === 'data' && !placed.has(entry.status.fileId ?? 0),
+    );
+    if (stranger)
+      throw new OpsError(`${joinPath(path, stranger.path)} is no copy of ${qualifiedName(name)}; delete it`);
     return undefined;
   }
 

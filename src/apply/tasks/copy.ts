@@ -2,48 +2,41 @@ import type { Place } from '../../hdfs/filesystem.ts';
 import { OpsError } from '../../model/errors.ts';
 import { COMPACTED_PREFIX } from '../../model/listing.ts';
 import { isWithin, joinPath, parentOf } from '../../model/location.ts';
-import { type PlanFolder, sha256 } from '../../plan/folder.ts';
+import type { PlanFolder } from '../../plan/folder.ts';
 import type { CopyStep } from '../../plan/plan.ts';
 import { codecsIn } from '../../sql/binding.ts';
 import { sum } from '../../support/collections.ts';
 import { plural } from '../../support/units.ts';
 import { type Attributes, commonAttributes, giveAttributes, readAttributes } from '../attributes.ts';
 import { type Checked, checkOutput, checkRoom } from '../checks.ts';
+import type { History } from '../history.ts';
 import { withTable } from '../locking.ts';
+import { markOf } from '../records.ts';
 import { rewrite } from '../rewrite.ts';
 import { placeOf, type Run, targetFailure } from '../run.ts';
-import { type LiveSource, listSource, readDefinitions } from '../sources.ts';
+import { type LiveSource, readDefinitions } from '../sources.ts';
 import type { Ready } from '../staging.ts';
 import type { Observation, Outcome, State, Task } from '../task.ts';
 import { examineWorkArea } from '../work-area.ts';
-
-type CopyOutput = CopyStep['outputs'][number];
-
-/** Its name in the journal. */
-export function outputKey(step: CopyStep, { number }: CopyOutput): string {
-  return `${step.id}_${number}`;
-}
-
-export async function listOutput(run: Run, output: CopyOutput): Promise<{ sources: LiveSource[]; digest: string }> {
-  const sources = await Promise.all(output.sources.map((source) => listSource(run, source)));
-  return { sources, digest: digestOf(sources) };
-}
-
-function digestOf(sources: readonly LiveSource[]): string {
-  return sha256(sources.map(({ listing }) => listing.digest).join());
-}
+import { type CopyOutput, digestOf, isPlaced, listSources, outputKey } from './placements.ts';
 
 /** Copies one batch into the new table's directory. An output whose sources have changed since is copied again. */
 export class CopyTask implements Task {
   readonly id: string;
-  readonly targets: Task['targets'];
+  readonly table: string;
 
   constructor(
     private readonly folder: PlanFolder,
     private readonly step: CopyStep,
   ) {
     this.id = step.id;
-    this.targets = step.outputs.map((output) => this.outcome(output, 'todo', ''));
+    this.table = step.table;
+  }
+
+  open({ placements }: History): string[] {
+    return this.step.outputs
+      .filter((output) => !placements.has(outputKey(this.step, output)))
+      .map(({ directory }) => directory);
   }
 
   async observe(run: Run, limit: number): Promise<Observation> {
@@ -62,23 +55,15 @@ export class CopyTask implements Task {
       if (checked.length >= limit || run.stop.aborted) break;
       try {
         output.sources.forEach(confirm);
-        const { sources, digest } = await listOutput(run, output);
-        if (history.placements.get(outputKey(step, output))?.digest === digest) {
+        const sources = await listSources(run, output);
+        if (await isPlaced(run, step, output, sources)) {
           outcomes.push(this.outcome(output, 'already', 'copied'));
           continue;
         }
         const around = await attributesAbove(sources, root);
         checked.push(await checkOutput(run, { step, area, codecs, around }, output, sources));
-        outcomes.push(
-          this.outcome(
-            output,
-            'todo',
-            `${plural(
-              sum(sources, ({ files }) => files.length),
-              'file',
-            )} to copy with ${step.engine}`,
-          ),
-        );
+        const files = sum(sources, (source) => source.files.length);
+        outcomes.push(this.outcome(output, 'todo', `${plural(files, 'file')} to copy with ${step.engine}`));
       } catch (error) {
         outcomes.push(this.outcome(output, 'skipped', targetFailure(error)));
       }
@@ -134,7 +119,7 @@ export class CopyTask implements Task {
   private async place(run: Run, ready: Ready<CopyOutput>): Promise<undefined> {
     const { output, sources, access } = ready.checked;
     const digest = digestOf(sources);
-    if ((await listOutput(run, output)).digest !== digest)
+    if (digestOf(await listSources(run, output)) !== digest)
       throw new OpsError('its files changed while they were copied; run it again');
     const key = outputKey(this.step, output);
     await run.journal.append({ type: 'placing', output: key });
@@ -149,7 +134,7 @@ export class CopyTask implements Task {
     for (const { pathSuffix } of ready.files) {
       await filesystem.rename(joinPath(ready.path, pathSuffix), joinPath(directory.path, pathSuffix));
     }
-    const placement = { digest, files: ready.files.length, bytes: sum(ready.files, ({ length }) => length) };
+    const placement = { digest, files: ready.files.map(markOf) };
     await run.journal.append({ type: 'placed', output: key, placement });
   }
 

@@ -17,15 +17,19 @@ export function purgeTasks(history: History, retention: number): Task[] {
 
 class PurgeTask implements Task {
   readonly id: string;
-  readonly targets: Task['targets'];
+  readonly table: string;
 
   constructor(
     private readonly record: SwapRecord,
     private readonly retention: number,
   ) {
-    const { id, table, partition } = record.swap;
+    const { id, table } = record.swap;
     this.id = `purge ${id}`;
-    this.targets = [{ table, partition }];
+    this.table = table;
+  }
+
+  open(): string[] {
+    return [this.record.swap.partition];
   }
 
   async observe(run: Run): Promise<Observation> {

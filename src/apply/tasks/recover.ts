@@ -11,14 +11,17 @@ import { type Observation, settled, type Task } from '../task.ts';
 /** Settles what earlier runs left on a table: a lock, half-finished swaps, an owed REFRESH, staged files. */
 export class RecoverTask implements Task {
   readonly id: string;
-  readonly targets = [];
 
   constructor(
-    private readonly table: string,
+    readonly table: string,
     private readonly lock: string,
     readonly recovers: 'own' | 'others',
   ) {
     this.id = `recover ${table}`;
+  }
+
+  open(): string[] {
+    return [];
   }
 
   async observe(run: Run): Promise<Observation> {
@@ -45,11 +48,9 @@ export class RecoverTask implements Task {
       outcomes: [{ ...outcome, state: 'todo' }],
       engines: run.tellsImpala && swaps.some((swap) => isPending(swap) || owesRefresh(swap)) ? ['impala'] : [],
       run: (report) =>
-        withTable(run, table, lock, async () => {
-          report({ ...outcome, state: 'done' });
-          for (const attempt of attempts) {
-            await cleanUp(run, attempt);
-          }
+        withTable(run, table, lock, async (_, conflicts) => {
+          [{ ...outcome, state: 'done' as const }, ...conflicts].forEach(report);
+          for (const attempt of attempts) await cleanUp(run, attempt);
         }),
     };
   }

@@ -1,12 +1,13 @@
 import { walk } from '../../hdfs/walk.ts';
 import { OpsError } from '../../model/errors.ts';
+import { COMPACTED_PREFIX } from '../../model/listing.ts';
 import { joinPath } from '../../model/location.ts';
 import { firstChanged, keptIn } from '../backup.ts';
 import { type SwapRecord, stateOf } from '../history.ts';
 import { swapAll, withTable } from '../locking.ts';
 import type { FileMark, Swap } from '../records.ts';
 import { refreshOwed } from '../refresh.ts';
-import { placeOf, type Run } from '../run.ts';
+import { isRegistered, placeOf, type Run } from '../run.ts';
 import { reversalOf } from '../swap.ts';
 import { swapOutcome } from '../swap-outcome.ts';
 import { type Observation, type Reporter, settled, type Task } from '../task.ts';
@@ -22,21 +23,25 @@ const INTENTS: Readonly<Record<Resolution, string>> = {
 /** Settles one partition's conflict as the operator has decided. */
 export class ResolveTask implements Task {
   readonly id: string;
-  readonly targets: Task['targets'];
+  readonly table: string;
 
   constructor(
     private readonly swap: Swap,
     private readonly resolution: Resolution,
   ) {
     this.id = `resolve ${swap.id}`;
-    this.targets = [{ table: swap.table, partition: swap.partition }];
+    this.table = swap.table;
+  }
+
+  open(): string[] {
+    return [this.swap.partition];
   }
 
   async observe(run: Run): Promise<Observation> {
     const { table, partition } = this.swap;
     const conflict = run.journal.history.conflictOf(table, partition);
     if (!conflict) return settled({ table, partition, state: 'already', detail: 'it has no conflict' });
-    if (this.resolution === 'merge') await copiesIn(run, conflict.swap);
+    await (this.resolution === 'merge' ? copiesIn : checkLiveIsKept)(run, conflict.swap);
     return {
       outcomes: [{ table, partition, state: 'todo', detail: INTENTS[this.resolution] }],
       engines: run.tellsImpala ? ['impala'] : [],
@@ -45,16 +50,26 @@ export class ResolveTask implements Task {
   }
 }
 
-/** The live files whose rows the backup holds too. They must leave when it comes back. */
-async function copiesIn(run: Run, { location, incoming }: Swap): Promise<FileMark[]> {
+async function checkLiveIsKept(run: Run, swap: Swap): Promise<void> {
+  const { filesystem, path } = placeOf(run, swap.location);
+  if ((await filesystem.status(path)) || !(await isRegistered(run, swap))) return;
+  throw new OpsError(`${path} does not exist, so there is nothing new to keep; use merge, or drop the partition first`);
+}
+
+/** The live files whose rows the backup holds too, which must leave when it comes back. It throws if it cannot. */
+async function copiesIn(run: Run, { location, incoming, backup }: Swap): Promise<FileMark[]> {
   const { filesystem, path } = placeOf(run, location);
+  if (!(await filesystem.status(backup)))
+    throw new OpsError(`${backup} has gone, so it was settled elsewhere; use keep-new`);
   const children = (await filesystem.list(path)) ?? [];
   const present = new Set(children.map(({ fileId }) => fileId));
   const copies = incoming.filter(([, id]) => present.has(id));
-  const changed = firstChanged(copies, children);
-  if (changed) {
+  const own = new Set(copies.map(([name]) => name));
+  const later = children.find(({ pathSuffix }) => pathSuffix.startsWith(COMPACTED_PREFIX) && !own.has(pathSuffix));
+  const mixed = firstChanged(copies, children) ?? later?.pathSuffix;
+  if (mixed) {
     throw new OpsError(
-      `${joinPath(path, changed)} holds both old and new rows, so a merge would double some; merge by hand, then use keep-new`,
+      `${joinPath(path, mixed)} may hold both old and new rows, so a merge could double some; merge by hand, then use keep-new`,
     );
   }
   return copies;

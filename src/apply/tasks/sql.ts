@@ -1,11 +1,11 @@
 import { record } from '../../inventory/ledger.ts';
 import { messageOf } from '../../model/errors.ts';
-import { DEFAULT_CATALOG } from '../../model/table.ts';
 import type { PlanFolder } from '../../plan/folder.ts';
 import type { SqlStep } from '../../plan/plan.ts';
 import { lockAt } from '../../plan/work-dir.ts';
-import type { Run } from '../run.ts';
-import { claimsOn, describeClaim } from '../table-lock.ts';
+import type { History } from '../history.ts';
+import { definitionOf, type Run } from '../run.ts';
+import { announcesSwaps, claimsOn, describeClaim } from '../table-lock.ts';
 import { type Observation, type Outcome, type State, settled, type Task } from '../task.ts';
 
 /** Runs one script as it stands. */
@@ -13,7 +13,8 @@ export class SqlTask implements Task {
   readonly id: string;
   readonly after: string | undefined;
   readonly together: boolean | undefined;
-  readonly targets: Task['targets'];
+  readonly table: string;
+  private readonly partitions: readonly string[];
 
   constructor(
     private readonly folder: PlanFolder,
@@ -23,13 +24,18 @@ export class SqlTask implements Task {
     this.id = id;
     this.after = after;
     this.together = together;
-    this.targets = (partitions.length > 0 ? partitions : ['']).map((partition) => ({ table, partition }));
+    this.table = table;
+    this.partitions = partitions.length > 0 ? partitions : [''];
+  }
+
+  open(history: History): readonly string[] {
+    return history.stepsRun.has(this.id) ? [] : this.partitions;
   }
 
   async observe(run: Run): Promise<Observation> {
     const { id, table, engine, script, settles, doneIf } = this.step;
     const all = (state: State, detail: string): Outcome[] =>
-      this.targets.map((target) => ({ ...target, state, detail }));
+      this.partitions.map((partition) => ({ table, partition, state, detail }));
     if (run.journal.history.stepsRun.has(id)) return settled(...all('already', `${script} has run`));
     if (engine === 'impala' && settles.length > 0 && !run.tellsImpala) {
       return settled(...all('waiting', `--no-refresh leaves out ${script}`));
@@ -56,11 +62,14 @@ export class SqlTask implements Task {
 
   /** A REFRESH or a count made while a directory is away would miss its rows. Looking needs no write access. */
   private async lockHolder(run: Run): Promise<string | undefined> {
-    const [name = '', db = '', catalog = DEFAULT_CATALOG] = this.step.table.split('.').reverse();
-    const table = await run.metastore.table({ catalog, db, name }, []);
+    const table = await definitionOf(run, this.table, []);
     const lock = table?.kind === 'plain' && table.location ? lockAt(table.location, table.keys.length > 0) : undefined;
     if (lock === undefined || 'outOfScope' in run.hdfs.resolve(lock)) return undefined;
-    const holder = (await claimsOn(run, lock)).find(({ alive }) => alive);
-    return holder && describeClaim(holder);
+    const claims = await claimsOn(run, lock);
+    const holder = claims.find(({ alive }) => alive);
+    if (holder) return describeClaim(holder);
+    return claims.some(announcesSwaps)
+      ? 'locked by a run that died while swapping; "impala-ops status" says how to settle it'
+      : undefined;
   }
 }

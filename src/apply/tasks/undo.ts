@@ -1,12 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
 import { OpsError } from '../../model/errors.ts';
+import type { FileStatus } from '../../model/listing.ts';
 import { joinPath } from '../../model/location.ts';
 import type { CompactStep } from '../../plan/plan.ts';
 import { plural } from '../../support/units.ts';
-import { giveAttributes, readAttributes } from '../attributes.ts';
-import { examineBackup, firstChanged, firstOpen } from '../backup.ts';
-import type { SwapRecord } from '../history.ts';
+import { type Attributes, commonAttributes, giveAttributes, readAttributes } from '../attributes.ts';
+import { among, examineBackup, firstChanged, firstOpen } from '../backup.ts';
+import type { History, SwapRecord } from '../history.ts';
 import { type Swapping, swapAll, withTable } from '../locking.ts';
-import type { Swap } from '../records.ts';
+import type { FileMark, Swap } from '../records.ts';
 import { proveRefresh } from '../refresh.ts';
 import { isSamePlace, placeOf, type Run, targetFailure } from '../run.ts';
 import { reversalOf } from '../swap.ts';
@@ -16,13 +18,18 @@ import type { Observation, Outcome, Reporter, Task } from '../task.ts';
 /** Puts back the original files of one batch's partitions. What there is to undo comes from the journal. */
 export class UndoTask implements Task {
   readonly id: string;
-  readonly targets = [];
+  readonly table: string;
 
   constructor(
     private readonly step: CompactStep,
     private readonly partitions: readonly string[],
   ) {
     this.id = `undo ${step.id}`;
+    this.table = step.table;
+  }
+
+  open(history: History): string[] {
+    return this.partitions.filter((partition) => history.compactionOf(this.table, partition));
   }
 
   async observe(run: Run): Promise<Observation> {
@@ -79,10 +86,7 @@ async function undoing(run: Run, compaction: Swap, report: Reporter): Promise<Sw
   const { table, partition, outgoing, incoming } = compaction;
   const swap = await reversalOf(run, compaction, 'undo', incoming);
   const lastLook = async (): Promise<undefined> => {
-    const live = placeOf(run, swap.location);
-    const status = await live.filesystem.status(live.path);
-    // Access that was changed after the compaction stays changed.
-    if (status) await giveAttributes({ ...live, path: compaction.backup }, await readAttributes(live, status));
+    await carryAccessBack(run, compaction);
     await checkCompacted(run, compaction);
   };
   return {
@@ -95,6 +99,39 @@ async function undoing(run: Run, compaction: Swap, report: Reporter): Promise<Sw
           : swapOutcome(run, swap, `${plural(outgoing.length, 'file')} put back`),
       ),
   };
+}
+
+/** Access that was changed after the compaction stays changed. */
+async function carryAccessBack(run: Run, { location, backup, incoming, outgoing }: Swap): Promise<void> {
+  const { filesystem, path } = placeOf(run, location);
+  const filesOf = async (
+    directory: string,
+    marks: readonly FileMark[],
+  ): Promise<{ path: string; attributes: Attributes }[]> => {
+    const files = among((await filesystem.list(directory)) ?? [], marks).filter(
+      ({ pathSuffix }) => !/^[._]/.test(pathSuffix),
+    );
+    const read = async (status: FileStatus): Promise<{ path: string; attributes: Attributes }> => {
+      const file = joinPath(directory, status.pathSuffix);
+      return { path: file, attributes: await readAttributes({ filesystem, path: file }, status) };
+    };
+    return Promise.all(files.map(read));
+  };
+  const status = await filesystem.status(path);
+  if (status) await giveAttributes({ filesystem, path: backup }, await readAttributes({ filesystem, path }, status));
+
+  const [compacted, originals] = await Promise.all([filesOf(path, incoming), filesOf(backup, outgoing)]);
+  if (compacted.length === 0 || originals.length === 0) return;
+  const [now, then] = [compacted, originals].map((files) => {
+    const { owner, group, mode, acl } = commonAttributes(
+      files.map(({ attributes }) => attributes),
+      'its files',
+    );
+    return { owner, group, mode, acl };
+  });
+  if (isDeepStrictEqual(now, then)) return;
+  for (const original of originals)
+    await giveAttributes({ filesystem, path: original.path }, { ...original.attributes, ...now });
 }
 
 async function checkBackup(run: Run, { swap, ending, purged }: SwapRecord): Promise<void> {
