@@ -72,20 +72,24 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
     process.stderr.write(`Warning: ${printable(redact(line))}\n`);
   }
 
-  /** Aborts at the first SIGINT or SIGTERM, so that the work can stop at a safe point. A second one kills. */
+  /** Aborts at the first SIGINT, SIGTERM or SIGHUP, so that the work can stop at a safe point. A second one kills. */
   protected stopSignal(): AbortSignal {
     const controller = new AbortController();
     // The listener stays: libraries that clean up at a signal end the process when theirs is the only one.
-    const stop = (signal: 'SIGINT' | 'SIGTERM'): void => {
+    const stop = (signal: 'SIGINT' | 'SIGTERM' | 'SIGHUP'): void => {
+      // A lost terminal can send SIGHUP twice, and nobody meant either.
+      if (controller.signal.aborted && signal === 'SIGHUP') return;
       if (controller.signal.aborted) process.exit(128 + constants.signals[signal]);
       this.warning(`${signal} received: stopping at the next safe point. A second signal stops at once`);
       controller.abort(new OpsError(`Stopped by ${signal}`));
     };
-    process.on('SIGINT', stop).on('SIGTERM', stop);
+    process.on('SIGINT', stop).on('SIGTERM', stop).on('SIGHUP', stop);
     return controller.signal;
   }
 
   protected override async catch(error: Error): Promise<void> {
+    // Or oclif adds a warning for developers to a usage error, wherever NODE_ENV is set.
+    this.parsed = true;
     const { message, exit, expected } = this.explain(error);
     const failure = this.printError(message, exit);
     if (!expected)
@@ -107,6 +111,11 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
     // oclif wraps what a flag's parser throws in lines of its own.
     const message = messageOf(error)
       .replace(/^Parsing --\S+ \n\t|^The following errors? occurred:\s*|\s*See more help with --help$/g, '')
+      .replace(
+        /^Missing \d+ required args?:\n(\S+) +([^\n]*).*/s,
+        (_, name, what) => `Missing ${name.toUpperCase()} (${what})`,
+      )
+      .replace(/Missing required flag /g, 'Missing --')
       .replace(/\s*\n\s*/g, ' ');
     if (error instanceof OpsError) return { message, exit: error.exitCode, expected: true };
     if (error instanceof Errors.CLIError) {
@@ -114,6 +123,8 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
       return { message: `${message}; see "${help}"`, exit: Exit.usage, expected: true };
     }
     // A full disk or a missing permission on this host is no bug, and Node's message names the path.
-    return { message, exit: Exit.failed, expected: codeOf(error) !== undefined && 'syscall' in error };
+    const expected = codeOf(error) !== undefined && 'syscall' in error;
+    const isInState = expected && 'path' in error && `${error.path}/`.startsWith(`${this.settings?.stateDir}/`);
+    return { message: isInState ? `${message}; check --state-dir` : message, exit: Exit.failed, expected };
   }
 }

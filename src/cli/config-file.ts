@@ -25,16 +25,27 @@ export async function readConfigFile(named: string | undefined): Promise<ConfigF
   const source = await readFile(path, 'utf8').catch((error: unknown) => {
     throw new UsageError(`Cannot read the config file ${path} (${codeOf(error)}); check --config`);
   });
-  const { LineCounter, parseDocument } = await import('yaml');
+  if (source.includes('\0')) throw new UsageError(`${path} is not UTF-8 text; save it as UTF-8`);
+  // The parser knows no bare CR, and text that is pasted from a web page has no-break spaces.
+  const yaml = source.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+  const { LineCounter, parseDocument, visit } = await import('yaml');
   const lineCounter = new LineCounter();
   // The failsafe schema keeps every value as text: version 2.10 must not become the number 2.1.
-  const document = parseDocument(source, { schema: 'failsafe', prettyErrors: false, lineCounter });
-  const [error] = document.errors;
-  if (error) {
-    // YAML's own message can quote the line, and the line can hold a password.
-    const cause = error.code.toLowerCase().replaceAll('_', ' ');
-    throw new UsageError(`${path}, line ${lineCounter.linePos(error.pos[0]).line}: not valid YAML (${cause})`);
-  }
+  const document = parseDocument(yaml, { schema: 'failsafe', prettyErrors: false, lineCounter });
+  const refuse = (cause: string, offset = 0): never => {
+    throw new UsageError(`${path}, line ${lineCounter.linePos(offset).line}: ${cause}`);
+  };
+  // YAML's own message can quote the line, and the line can hold a password.
+  for (const { code, pos } of document.errors)
+    refuse(`not valid YAML (${code.toLowerCase().replaceAll('_', ' ')})`, pos[0]);
+  visit(document, {
+    Alias: (_, alias) => {
+      if (!alias.resolve(document)) refuse('a value that starts with * needs quotes', alias.range?.[0]);
+    },
+    Scalar: (_, { type, value, range }) => {
+      if (type === 'PLAIN' && /^[“”„‘’]/.test(String(value))) refuse('use straight quotes, not curly ones', range?.[0]);
+    },
+  });
   const values: unknown = document.toJS() || {};
   if (!isMapping(values)) throw new UsageError(`${path} must hold "key: value" lines`);
   return { path, values };

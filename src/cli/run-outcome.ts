@@ -54,7 +54,9 @@ export function runOutcome(
   const closing = [
     outcomes.length === 0 && !error && 'There is nothing to do.',
     wasStopped && `${run.stop.reason.message}. Run the same command again to go on.`,
-    run.isDryRun && 'This was a dry run, and nothing was changed. Add --execute to do it.',
+    !run.isDryRun && !wasStopped && !error && byState.has('todo') && 'Run it again to do the rest.',
+    run.isDryRun &&
+      `This was a dry run, and nothing was changed.${byState.has('todo') ? ' Add --execute to do it.' : ''}`,
   ].filter((line) => typeof line === 'string');
   const isComplete = !wasStopped && !states.some((state) => TROUBLE.includes(state));
   const exit: ExitCode = error?.exitCode ?? (isComplete ? Exit.done : Exit.incomplete);

@@ -8,7 +8,7 @@ import { thresholdsFrom } from '../../src/cli/settings/thresholds.ts';
 import { DAY, GB, MB } from '../../src/support/units.ts';
 import { tempDir } from '../helpers/cli.ts';
 
-async function settingsOf(yaml: string, env = {}, flags = {}) {
+async function settingsOf(yaml: string | Buffer, env = {}, flags = {}) {
   const path = join(tempDir(), 'impala-ops.yaml');
   writeFileSync(path, yaml);
   return resolveSettings(flags, env, await readConfigFile(path));
@@ -32,6 +32,21 @@ describe('settings', () => {
       ...{ smallFile: 16 * MB, impalaVersion: { major: 2, minor: 10 }, partitionsWarning: 5000 },
       ...{ olderThan: 2 * DAY, quiet: true, workDb: 'impala_ops' },
     });
+  });
+
+  it('survive old Mac line ends, no-break spaces and a list without brackets', async () => {
+    expect(await settingsOf('# Ours\rmin-files:\u00a09\rexclude: scratch.*, a.{b,c}\r')).toMatchObject({
+      minFiles: 9,
+      exclude: ['scratch.*', 'a.{b,c}'],
+    });
+  });
+
+  it.each([
+    ['quiet: true\nexclude: [*.tmp]', 'line 2: a value that starts with * needs quotes'],
+    ['exclude: [“scratch.*”]', 'line 1: use straight quotes'],
+    [Buffer.from('\ufeffquiet: true', 'utf16le'), 'save it as UTF-8'],
+  ])('are refused where the file would be misread (%#)', async (yaml, message) => {
+    await expect(settingsOf(yaml)).rejects.toThrow(message);
   });
 
   it('give each table the thresholds of the patterns that match it', async () => {

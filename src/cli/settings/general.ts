@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { compareVersions, type ImpalaVersion, NEWEST_IMPALA, OLDEST_IMPALA } from '../../model/impala-version.ts';
-import { duration, listOf, parsed, type Setting, text, toggle } from './setting.ts';
+import { duration, LIST_COMMA, listOf, parsed, type Setting, text, toggle } from './setting.ts';
 
 function parseImpalaVersion(value: string): ImpalaVersion | undefined {
   const match = /^v?(\d+)(?:\.(\d+))?(?:[.-].*)?$/i.exec(value);
@@ -18,7 +18,13 @@ function defaultStateDir(): string {
 /** A file or folder on this host. No shell expands a `~` in a config file or after `=`. */
 export const localPath = text.transform((path) => resolve(path.replace(/^~(?=\/|$)/, homedir())));
 
-const patterns = listOf(parsed((value) => value || undefined, 'a pattern such as "sales.*"'));
+// No table has a comma in its name, so `--exclude a,b` as one pattern would silently leave out neither.
+const patterns = listOf(
+  parsed((value) => {
+    const items = value.split(LIST_COMMA).map((item) => item.trim());
+    return items.includes('') ? undefined : items;
+  }, 'a pattern such as "sales.*"'),
+).transform((lists) => lists.flat());
 
 export const generalSettings = {
   stateDir: {

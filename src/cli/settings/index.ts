@@ -6,7 +6,7 @@ import { connectionSettings } from './connection.ts';
 import { generalSettings } from './general.ts';
 import { reportingSettings } from './reporting.ts';
 import { rolesSettings } from './roles.ts';
-import { camelCase, kebabCase, type Setting } from './setting.ts';
+import { camelCase, kebabCase, LIST_COMMA, type Setting } from './setting.ts';
 import { thresholdSettings } from './thresholds.ts';
 import { workSettings } from './work.ts';
 
@@ -22,9 +22,9 @@ const SETTINGS = {
 export type SettingName = keyof typeof SETTINGS;
 export type Settings = { readonly [Name in SettingName]: z.output<(typeof SETTINGS)[Name]['schema']> };
 
-export const ALL_SETTINGS: Readonly<Record<string, Setting>> = SETTINGS;
+const ALL_SETTINGS: Readonly<Record<string, Setting>> = SETTINGS;
 
-export function variableOf(name: string): string {
+function variableOf(name: string): string {
   return `IMPALA_OPS_${kebabCase(name).replaceAll('-', '_').toUpperCase()}`;
 }
 
@@ -77,7 +77,7 @@ export function resolveSettings(
     const variable = setting.form === 'section' ? undefined : env[variableOf(name)] || undefined;
     const candidates: [unknown, string][] = [
       [flags[key], `--${key}`],
-      [setting.form === 'list' ? variable?.split(/,(?![^{]*\})/) : variable, variableOf(name)],
+      [setting.form === 'list' ? variable?.split(LIST_COMMA) : variable, variableOf(name)],
       [configured.get(name), `${config.path}: ${key}`],
     ];
     const [value, source] = candidates.find(([given]) => given !== undefined) ?? [setting.default, key];

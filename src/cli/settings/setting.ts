@@ -54,6 +54,9 @@ export function choice<const T extends string>(options: readonly T[]): z.ZodType
   return parsed((value) => options.find((option) => option === value.toLowerCase()), `one of ${options.join(', ')}`);
 }
 
+/** A comma between items, and not one in a glob's braces. */
+export const LIST_COMMA = /,(?![^{]*\})/;
+
 /** A list, or its only item. */
 export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z.preprocess((value) => (value === undefined ? [] : [value].flat()), z.array(item));
