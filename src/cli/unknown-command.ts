@@ -9,7 +9,9 @@ export async function reportUnknownCommand(error: unknown, args: readonly string
   const { commandIDs } = await Config.load(import.meta.url);
   const commands = commandIDs.map((id) => id.replaceAll(':', ' '));
   const isUnknown = /^command .* not found/is.test(error.message);
-  const cause = isUnknown ? explain(args, commands) : error.message.replace(/\s*\n\s*/g, '. ');
+  const cause = isUnknown
+    ? explain(args, commands)
+    : error.message.replace(/\s*See more help.*/, '').replace(/\s+/g, ' ');
   const message = printable(redact(cause));
   process.stderr.write(`Error: ${message}\n`);
   if (args.includes('--json'))
