@@ -5,7 +5,7 @@ import type { Outcome, State, Task } from './task.ts';
 
 /** So many in a row point to the cluster or the client, not to the targets. */
 const MAX_FAILURES = 3;
-const COMPLETE: readonly State[] = ['done', 'already', 'waiting'];
+const COMPLETE: readonly State[] = ['done', 'already', 'waiting', 'recovery'];
 
 export interface Execution {
   readonly outcomes: readonly Outcome[];
@@ -96,10 +96,10 @@ class Executor {
       run.note(`${labelOf(outcome)}: ${outcome.state}: ${outcome.detail}`);
     };
     try {
-      const observation = await task.observe(run, task.recovers ? Number.POSITIVE_INFINITY : this.left);
+      const observation = await task.observe(run, this.left);
       for (const outcome of observation.outcomes) outcomes.set(labelOf(outcome), outcome);
       const todo = observation.outcomes.filter(({ state }) => state === 'todo').length;
-      if (!task.recovers) this.left -= todo;
+      this.left -= todo;
       if (todo > 0) this.started.add(task.id);
       for (const engine of observation.engines ?? []) this.engines.add(engine);
       if (run.isDryRun) return;

@@ -12,6 +12,8 @@ export type State =
   | 'already'
   /** Rightly left for now, such as a backup within its retention period. */
   | 'waiting'
+  /** No target: what an earlier run left, which is cleared up first. */
+  | 'recovery'
   | 'skipped'
   /** Skipped, after work on it went wrong. */
   | 'failed'

@@ -11,6 +11,7 @@ const LABELS = {
   conflict: 'In conflict',
   failed: 'Failed',
   skipped: 'Skipped',
+  recovery: 'Clearing up after an earlier run',
   done: 'Done',
   todo: 'To do',
   waiting: 'Left for now',
@@ -56,7 +57,7 @@ export function runOutcome(
     wasStopped && `${run.stop.reason.message}. Run the same command again to go on.`,
     !run.isDryRun && !wasStopped && !error && byState.has('todo') && 'Run it again to do the rest.',
     run.isDryRun &&
-      `This was a dry run, and nothing was changed.${byState.has('todo') ? ' Add --execute to do it.' : ''}`,
+      `This was a dry run, and nothing was changed.${byState.has('todo') || byState.has('recovery') ? ' Add --execute to do it.' : ''}`,
   ].filter((line) => typeof line === 'string');
   const isComplete = !wasStopped && !states.some((state) => TROUBLE.includes(state));
   const exit: ExitCode = error?.exitCode ?? (isComplete ? Exit.done : Exit.incomplete);

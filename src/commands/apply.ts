@@ -17,7 +17,7 @@ export default class Apply extends RunCommand<typeof Apply> {
 
   static override description = `SQL goes through the clients under "engines" in the config, and swaps through \
 WebHDFS. A journal records each step, so the same command finishes the work after any interruption. A target that \
-fails or has changed is skipped with its reason. --until, SIGINT and SIGTERM stop the run at a safe point.
+fails or has changed is skipped with its reason. --until, SIGINT, SIGTERM and SIGHUP stop the run at a safe point.
 
 Exit codes: 0 done; 1 failed; 2 wrong usage, or a plan that was edited or is for another cluster; 4 a target was \
 skipped, is in conflict, or was not reached in time; 5 another run holds the lock.`;

@@ -304,7 +304,7 @@ describe('a run that cannot finish a swap', () => {
     expect(states(await shop.purge())['ds=1']).toBe('skipped');
 
     shop.cluster.hdfs.intercept = undefined;
-    expect(states(await shop.apply({ limit: 0 }))).toMatchObject({ '': 'done', 'ds=1': 'todo' });
+    expect(states(await shop.apply({ limit: 0 }))).toMatchObject({ '': 'recovery', 'ds=1': 'todo' });
     expect(shop.lines('ds=1')).toEqual(rowsOf('ds=1'));
     shop.expectTidy();
   });
@@ -327,7 +327,7 @@ describe('a run that cannot finish a swap', () => {
     shop.engine.fails = (sql) => sql.includes('REFRESH') && shop.engine.refreshes.length > 1;
     expect((await shop.apply()).error?.message).toMatch(/REFRESH/);
     shop.engine.fails = () => false;
-    expect(states(await shop.apply())).toEqual({ '': 'done', 'ds=1': 'already' });
+    expect(states(await shop.apply())).toEqual({ '': 'recovery', 'ds=1': 'already' });
     expect(shop.engine.scripts.at(-1)).toContain("PARTITION (`ds`='1')");
   });
 });
@@ -352,7 +352,7 @@ describe('the lock', () => {
     expect(shop.snapshot()).toEqual(before);
 
     shop.namespace.backdate(`${TABLE}/.impala-ops-lock`, Date.now() - 11 * MINUTE);
-    expect(states(await shop.apply(elsewhere()))).toEqual({ '': 'done', 'ds=1': 'done' });
+    expect(states(await shop.apply(elsewhere()))).toEqual({ '': 'recovery', 'ds=1': 'done' });
     expect((await shop.apply()).error).toBeUndefined();
     expect(shop.lines('ds=1')).toEqual(rowsOf('ds=1'));
     shop.expectTidy();

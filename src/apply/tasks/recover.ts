@@ -43,13 +43,12 @@ export class RecoverTask implements Task {
     ].filter(Boolean);
     if (left.length === 0) return settled();
 
-    const outcome = { table, partition: '', detail: `clear up after an earlier run: ${left.join(', ')}` };
     return {
-      outcomes: [{ ...outcome, state: 'todo' }],
+      outcomes: [{ table, partition: '', state: 'recovery', detail: left.join(', ') }],
       engines: run.tellsImpala && swaps.some((swap) => isPending(swap) || owesRefresh(swap)) ? ['impala'] : [],
       run: (report) =>
         withTable(run, table, lock, async (_, conflicts) => {
-          [{ ...outcome, state: 'done' as const }, ...conflicts].forEach(report);
+          conflicts.forEach(report);
           for (const attempt of attempts) await cleanUp(run, attempt);
         }),
     };
