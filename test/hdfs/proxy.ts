@@ -33,12 +33,17 @@ export function exception(name: string, message = 'Injected', status = 403): Ans
   return { status, body: JSON.stringify({ RemoteException: { exception: name, message } }) };
 }
 
+/** On Node.js 24, destroying a pipelined response that waits its turn leaves the connection open, as a stall. */
+function cut(response: ServerResponse) {
+  response.req.socket.destroy();
+}
+
 /** All that networks, balancers and NameNodes do to a call. */
 export const FAULTS = {
-  reset: ({ response }) => void response.destroy(),
+  reset: ({ response }) => void cut(response),
   'reset after the call has run': async ({ forward, response }) => {
     await forward();
-    response.destroy();
+    cut(response);
   },
   stall: () => undefined,
   'stall in the body': ({ response }) => void response.write('{"Directory'),
@@ -46,7 +51,7 @@ export const FAULTS = {
     const answer = await forward();
     return { ...answer, body: answer.body.length > 0 ? answer.body.slice(0, answer.body.length / 2) : '{' };
   },
-  'reset in the body': ({ response }) => void response.write('{"Directory', () => response.destroy()),
+  'reset in the body': ({ response }) => void response.write('{"Directory', () => cut(response)),
   'JSON of something else': () => ({ status: 200, body: '{"status":"maintenance"}' }),
   'HTML with 200': page(200),
   'HTML with 404': page(404),
@@ -68,7 +73,7 @@ export async function startProxy(target: string, handler: Handler = pass) {
       const answer = await proxy.handler({ method, url, op, headers, response, forward });
       if (answer) response.writeHead(answer.status, answer.headers).end(answer.body);
     } catch {
-      response.destroy();
+      cut(response);
     }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -32,7 +32,7 @@ export async function startStandIn(namespace = new Namespace()): Promise<StandIn
     serve(standIn, incoming, response).catch((error: unknown) => {
       // A client that went away is no news, but a fault in an interceptor is.
       if (incoming.complete) process.emitWarning(`The WebHDFS stand-in failed: ${messageOf(error)}`);
-      response.destroy();
+      response.req.socket.destroy();
     });
   });
   server.keepAliveTimeout = 0;
@@ -64,7 +64,7 @@ async function serve(standIn: StandIn, incoming: IncomingMessage, response: Serv
   if (!request) return send(response, { status: 404 });
   const run = (): Reply => answer(standIn, request, `${standIn.url}${incoming.url}&data=true`);
   const reply = standIn.intercept ? await standIn.intercept(request, run) : run();
-  if (!reply) return void response.destroy();
+  if (!reply) return void response.req.socket.destroy();
   // A DataNode sends this unasked, which some HTTP clients cannot take.
   if (request.changes && REDIRECTED.includes(request.op) && !standIn.httpFs) response.writeContinue();
   send(response, reply);
