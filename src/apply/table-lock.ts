@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Place } from '../hdfs/filesystem.ts';
-import { codeOf, LockedError, messageOf } from '../model/errors.ts';
+import { LockedError, messageOf } from '../model/errors.ts';
 import type { FileStatus } from '../model/listing.ts';
 import { joinPath } from '../model/location.ts';
+import { processExists } from '../support/lock.ts';
 import { formatDuration, formatTime, MINUTE, SECOND } from '../support/units.ts';
 import type { JournalHeader, Swap } from './records.ts';
 import { placeOf, type Site } from './run.ts';
@@ -47,11 +48,7 @@ export async function claimsOn(site: Pick<Site, 'hdfs' | 'process'>, lock: strin
 
 /** A container's next run often has the process id of the run that was killed. */
 function isRunning(pid: number, own: number): boolean {
-  try {
-    return pid !== own && process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
+  return pid !== own && processExists(pid);
 }
 
 /** Only such a claim names files, so only it is closed to other accounts. */

@@ -86,7 +86,11 @@ async function otherHolder(dir: string, own: string): Promise<string | undefined
 }
 
 function isRunning(pid: number, claim: string): boolean {
-  if (pid === process.pid) return ownClaims.has(claim);
+  return pid === process.pid ? ownClaims.has(claim) : processExists(pid);
+}
+
+/** On this host, and under any account. */
+export function processExists(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
