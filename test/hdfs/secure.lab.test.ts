@@ -1,7 +1,9 @@
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { MirroredEngine, startDataNode } from '../apply/kerberos.ts';
 import { cli, startCli, tempDir } from '../helpers/cli.ts';
+import { startCluster } from '../helpers/cluster.ts';
 import { ImageWriter } from '../lab/grow/image-writer.ts';
 import { RowFiles } from '../lab/grow/rows.ts';
 import { Warehouse } from '../lab/grow/warehouse.ts';
@@ -63,13 +65,20 @@ afterEach(() => void vi.unstubAllEnvs());
 const noTicket = () => join(tempDir(), 'ticket');
 const smallTable = () => truth.toSorted((a, b) => a.partitions - b.partitions)[0]!.table;
 
-/** The listings that a NameNode has served. */
-async function listings(node: 'a' | 'b') {
-  const url = `${secure.url(node)}/jmx?qry=Hadoop:service=NameNode,name=NameNodeActivity`;
+async function bean(node: 'a' | 'b', name: string) {
+  const url = `${secure.url(node)}/jmx?qry=Hadoop:service=NameNode,name=${name}`;
   const answer = await run(['curl', '-s', '--noproxy', '*', '--negotiate', '-u', ':', url], {
     env: secure.realm.env('hdfs'),
   });
-  return JSON.parse(answer).beans[0].GetListingOps as number;
+  return JSON.parse(answer).beans[0] as Record<string, number>;
+}
+
+/** The listings that a NameNode has served. */
+const listings = async (node: 'a' | 'b') => (await bean(node, 'NameNodeActivity')).GetListingOps!;
+
+function connectAs(account: 'ops' | 'hdfs', settings = {}) {
+  for (const [name, value] of Object.entries(secure.realm.env(account))) vi.stubEnv(name, value);
+  return connect({ hadoopConf: secure.conf, ...settings });
 }
 
 test('by the site files alone, a scan with failovers back and forth equals an undisturbed one', async () => {
@@ -168,10 +177,7 @@ test.each(['keytab', 'cache'])('a short ticket from a %s outlives itself', async
 });
 
 test('a proxy user is accepted by the rules of the cluster, and refused otherwise', async () => {
-  const asEtl = async (account: 'ops' | 'hdfs') => {
-    for (const [name, value] of Object.entries(secure.realm.env(account))) vi.stubEnv(name, value);
-    return (await connect({ hadoopConf: secure.conf, proxyUser: 'etl' })).primary.home();
-  };
+  const asEtl = async (account: 'ops' | 'hdfs') => (await connectAs(account, { proxyUser: 'etl' })).primary.home();
   expect(await asEtl('ops')).toBe('/user/etl');
   await expect(asEtl('hdfs')).rejects.toThrow(/not allowed to impersonate etl.*hadoop.proxyuser rules/);
 });
@@ -185,4 +191,57 @@ test('doctor shows the pair and the ticket', async () => {
     /^warning +ticket +ops@LAB.TEST, valid for \d+(\.\d)? min more\n +Fix: run "kinit ops@LAB.TEST"/m,
   );
   expect(code).toBe(0);
+});
+
+// Last, since it leaves the other NameNode active.
+test('an ordinary account with a keytab compacts across a failover, and undoes', async () => {
+  const hasDataNode = async (node: 'a' | 'b') => (await bean(node, 'FSNamesystemState')).NumLiveDataNodes === 1;
+  const [cluster] = await Promise.all([
+    startCluster(),
+    startDataNode(secure, async () => (await hasDataNode('a')) && hasDataNode('b')),
+  ]);
+  onTestFinished(() => cluster.close());
+  const home = '/user/ops';
+  const { primary: superuser } = await connectAs('hdfs');
+  await superuser.mkdirs(home);
+  await superuser.setOwner(home, { owner: 'ops', group: 'ops' });
+
+  const { primary: fs } = await connectAs('ops');
+  const partition = `${home}/sales/orders/ds=1`;
+  const originals = { 'part-0': 'a\n', 'part-1': 'b\n', 'part-2': 'c\n' };
+  for (const [name, row] of Object.entries(originals)) await fs.create(`${partition}/${name}`, row);
+  cluster.catalog.addDatabase('sales', `${secure.fsUri}${home}/sales`);
+  cluster.catalog.addTable('sales.orders', { format: 'text', keys: { ds: 'string' } });
+  cluster.catalog.addPartition('sales.orders', 'ds=1');
+  const contents = async () => {
+    const names = (await fs.list(partition))!.map(({ pathSuffix }) => pathSuffix);
+    return Object.fromEntries(
+      await Promise.all(names.map(async (name) => [name, String(await fs.read(`${partition}/${name}`))])),
+    );
+  };
+
+  const engine = new MirroredEngine(cluster, fs, home);
+  const client = await engine.serve((sql) => sql.includes('INSERT') && secure.failover('b', 'a'));
+  onTestFinished(client.close);
+  // As a real client does, it fails unless it is handed a ticket.
+  const command = ['sh', '-c', 'klist -s && exec "$@"', 'client', ...client.command];
+  const cwd = folderOf({
+    'impala-ops.yaml': JSON.stringify({
+      ...{ hadoopConf: secure.conf, metastore: cluster.env.IMPALA_OPS_METASTORE },
+      ...{ keytab: secure.realm.keytab, principal: 'ops', olderThan: '0', minFiles: 3 },
+      engines: { hive: { command }, impala: { command } },
+    }),
+  });
+  const succeed = async (args: string) => {
+    const { code, stdout, stderr } = await cli(args.split(' '), { cwd, env: { KRB5CCNAME: noTicket() } });
+    expect(code, stdout + stderr).toBe(0);
+    expect(stdout + stderr + textBelow(cwd)).not.toMatch(/hadoop\.auth|delegation=/);
+  };
+
+  for (const args of ['scan', 'plan compact --out plan', 'apply plan --execute']) await succeed(args);
+  expect((await bean('a', 'NameNodeActivity')).FilesRenamed).toBeGreaterThanOrEqual(2);
+  expect(Object.values(await contents())).toEqual(['a\nb\nc\n']);
+  await succeed('undo plan --execute');
+  expect(await contents()).toEqual(originals);
+  expect(await fs.list(`${home}/sales/orders`)).toMatchObject([{ pathSuffix: 'ds=1', owner: 'ops' }]);
 });
