@@ -34,11 +34,13 @@ export interface LayoutForecast extends Layout {
 /** Keys that mean nothing without the one before, as in year=2024/month=1/day=5. */
 const CALENDAR = [
   /^(\w+_)?(y|yr|yyyy|year)$/i,
-  /^(\w+_)?(m|mm|mon|month)$/i,
+  /^(\w+_)?(m|mm|mon|month|week|quarter)$/i,
   /^(\w+_)?(d|dd|day)$/i,
   /^(\w+_)?(h|hh|hr|hour)$/i,
+  /^(\w+_)?(m|mm|mi|min|minute)$/i,
 ];
 const DAY_RANK = 2;
+const HOUR_RANK = 3;
 
 /** For each old partition, the number of its group. */
 interface Grouping {
@@ -63,9 +65,10 @@ export class Forecaster {
     this.bytes = this.partitions.map(({ listing }) => (listing.state === 'read' ? bytesOf(listing) : 0));
     this.old = keyValuesOf(table.keys, this.partitions);
     const dated = this.old.find(({ periods }) => periods.day);
-    const calendar = this.old.filter((source) => calendarRank(source) >= 0 && calendarRank(source) <= DAY_RANK);
+    const ranks = calendarRanks(this.old);
     if (dated) this.dayKeys = [coarsenedKey(table, dated, 'day') ?? keptKey(dated.key)];
-    else if (calendar.some((source) => calendarRank(source) === DAY_RANK)) {
+    else if (ranks.includes(DAY_RANK)) {
+      const calendar = this.old.filter((_, index) => (ranks[index] ?? Number.POSITIVE_INFINITY) <= DAY_RANK);
       this.dayKeys = calendar.map(({ key }) => keptKey(key));
     }
   }
@@ -128,7 +131,15 @@ export class Forecaster {
   }
 }
 
-/** 0 for a year, up to 3 for an hour; -1 for any other key, a whole date included. */
-export function calendarRank({ key, periods }: KeyValues): number {
-  return periods.year ? -1 : CALENDAR.findIndex((pattern) => pattern.test(key.name));
+/** For each key: 0 if it tells the year, as a date does, up to 4 for a minute, and undefined if it tells no time. */
+export function calendarRanks(keys: readonly KeyValues[]): (number | undefined)[] {
+  const ranks: (number | undefined)[] = [];
+  for (const { key, periods } of keys) {
+    const names = (pattern: RegExp): boolean => pattern.test(key.name);
+    // After an hour, mm is the minute.
+    const rank = ranks.includes(HOUR_RANK) ? CALENDAR.findLastIndex(names) : CALENDAR.findIndex(names);
+    if (periods.year) ranks.push(0);
+    else ranks.push(rank < 0 ? undefined : rank);
+  }
+  return ranks;
 }

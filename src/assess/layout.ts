@@ -2,7 +2,7 @@ import type { Partition, Table } from '../model/table.ts';
 import type { Thresholds } from '../model/thresholds.ts';
 import { compareText } from '../support/collections.ts';
 import { formatBytes, formatCount, plural } from '../support/units.ts';
-import { calendarRank, Forecaster, type Layout, type LayoutForecast } from './layout-forecast.ts';
+import { calendarRanks, Forecaster, type Layout, type LayoutForecast } from './layout-forecast.ts';
 import {
   coarsenedKey,
   type KeyValues,
@@ -43,16 +43,14 @@ const FREE_KEYS = 5;
 
 /** Each key kept, coarsened or dropped. The first is today's layout. */
 function combinations(table: Table, old: readonly KeyValues[]): LayoutKey[][] {
+  const ranks = calendarRanks(old);
   let layouts: LayoutKey[][] = [[]];
   for (const [index, source] of old.entries()) {
     const choices = [keptKey(source.key), ...PERIODS.flatMap((period) => coarsenedKey(table, source, period) ?? [])];
-    const rank = calendarRank(source);
-    const needed = old.slice(0, index).filter((earlier) => {
-      if (old.length > FREE_KEYS) return true;
-      return (
-        rank > 0 && (earlier.periods.year !== undefined || (calendarRank(earlier) >= 0 && calendarRank(earlier) < rank))
-      );
-    });
+    const rank = ranks[index] ?? 0;
+    const needed = old
+      .slice(0, index)
+      .filter((_, earlier) => old.length > FREE_KEYS || (ranks[earlier] ?? rank) < rank);
     layouts = layouts.flatMap((keys) => {
       const makesSense = needed.every(({ key }) => keys.some(({ name }) => name === key.name));
       return [...(makesSense ? choices.map((choice) => [...keys, choice]) : []), keys];

@@ -57,6 +57,19 @@ test('only real coarsenings are offered', () => {
   expect(spellings(['a=1/b=1/c=1/d=1/e=1/f=1/g=1'])).toHaveLength(7);
 });
 
+test('a minute is not kept without its hour, nor a week without its year', () => {
+  expect(spellings(['dt=2024-01-05/hour=3/minute=15'])).toEqual(['dt,hour', 'dt', 'month(dt)', 'year(dt)', 'none']);
+  expect(spellings(['dt=20240105/hh=03/mm=15'])).toEqual(['dt,hh', 'dt', 'month(dt)', 'year(dt)', 'none']);
+  expect(spellings(['year=2024/week=7'])).toEqual(['year', 'none']);
+});
+
+test('the same day of two months is two days', () => {
+  const names = days(90).map((day) => `month=${day.slice(0, 7)}/day=${day.slice(8)}`);
+  const { current, candidates } = assessLayouts(tableOf(names), THRESHOLDS);
+  expect(current.correctionBytes).toBe(MB);
+  expect(candidates[0]).toMatchObject({ by: 'month', correctionBytes: 31 * MB });
+});
+
 test('a sound layout is left alone, and a tiny table loses its partitions', () => {
   const names = days(200).map((day) => `ds=${day}`);
   expect(assessLayouts(tableOf(names, GB), THRESHOLDS).recommended).toBeUndefined();
