@@ -17,7 +17,7 @@ groups:
         annotations:
           summary: No scan has finished in two days
       - alert: ImpalaOpsScanIncomplete
-        expr: impala_ops_complete == 0
+        expr: impala_ops_complete{command="report"} == 0
         for: 25h
         labels:
           severity: warning
