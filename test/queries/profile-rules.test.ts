@@ -32,6 +32,7 @@ const CASES: Record<string, { fires: Record<string, Spec | string>; quiet: Recor
   'slow-storage': {
     fires: {
       'reads at 26 MB/s': scan(waiting),
+      "a wait that Parquet's decoding timer includes": scan({ ...waiting, MaterializeTupleTime: 9000, RowsRead: 30e6 }),
       'opens that outlast the reads': scan({ ScannerIoWaitTime: 7000, TotalRawHdfsOpenFileTime: 6000 }),
     },
     quiet: {
@@ -48,7 +49,10 @@ const CASES: Record<string, { fires: Record<string, Spec | string>; quiet: Recor
   },
   'slow-decoding': {
     fires: { 'few rows a second': scan({ MaterializeTupleTime: 7000 }) },
-    quiet: { 'busy decoding at the usual speed': scan({ MaterializeTupleTime: 7000, RowsRead: 90e6 }) },
+    quiet: {
+      'busy decoding at the usual speed': scan({ MaterializeTupleTime: 7000, RowsRead: 90e6 }),
+      "decompression, which Parquet's timer includes": scan({ NumRowGroups: 4, DecompressionTime: 2500 }),
+    },
   },
   'slow-consumer': {
     fires: {
@@ -72,6 +76,7 @@ const CASES: Record<string, { fires: Record<string, Spec | string>; quiet: Recor
     fires: {
       'in a profile': reading('partitions=2/400 files=2000 size=2.00GB'),
       'in a plan': scanPlan('partitions=2/400 files=2000 size=2.00GB'),
+      'in an old Iceberg snapshot': scanPlan('partitions=2/unknown files=2000 size=2.00GB'),
       'in an excerpt':
         'HDFS_SCAN_NODE (id=0):\nHdfs split stats (<volume id>:<# splits>/<split lengths>): 0:300/3.00 MB 1:200/2.00 MB\n- ScanRangesComplete: 500 (500)',
     },
@@ -135,6 +140,10 @@ const CASES: Record<string, { fires: Record<string, Spec | string>; quiet: Recor
       'the larger of two small sides': joined(5000, 10),
       'a partitioned join': joined(5e6, 1e6, 'INNER JOIN, PARTITIONED'),
       'a join that must broadcast': joined(5e6, 1e6, 'NULL AWARE LEFT ANTI JOIN, BROADCAST'),
+      "a table's own deletes": joinPlan(CLICKS.replace('976', '12'), USERS, 'LEFT ANTI JOIN, BROADCAST').replace(
+        'HASH JOIN',
+        'DELETE EVENTS HASH JOIN',
+      ),
       'a large table filtered to a few rows': joinPlan(
         `${CLICKS.replace('976', '12')}\nrow-size=20B cardinality=1.00K`,
         `${USERS}\nrow-size=20B cardinality=9.00M`,
@@ -150,6 +159,7 @@ const CASES: Record<string, { fires: Record<string, Spec | string>; quiet: Recor
       'a quick sort': { ...SLOW_INSERT, ran: { 2: { ms: [MINUTE, MINUTE] } }, writer: fewFiles },
       'a plan for a few partitions': insertPlan('ds', '24'),
       'a plan with constant keys': insertPlan("2027,'north'"),
+      'a plan with constants that have a type': insertPlan("DATE '2027-01-01',CAST('n' AS VARCHAR(5))"),
     },
   },
   'insert-small-files': {
@@ -249,4 +259,55 @@ test("the inventory tells a plan's format, and a finding shows the table's real 
   expect(findings[0].message).toContain(
     '3 partitions by day, and 1 GB in 3 text files, 2 of them small, not counting 1',
   );
+});
+
+test("before 3.2, a scan's wait for storage is that of its instance", async () => {
+  const { ScannerIoWaitTime: _, ...counters } = scanRan({ ...waiting, MaterializeTupleTime: 9000 }).counters;
+  const old = asText(profile({ ...HEALTHY, ran: { 0: { ...scanRan(), counters: { ...counters, RowsRead: 30e6 } } } }));
+  const report = await run(old.replace(/^ *Instance .*\n/gm, '$& - TotalStorageWaitTime: 7s000ms\n'));
+  expect(report.queries[0].scans[0]).toMatchObject({ storageWaitMs: 14_000, decodeMs: 5000 });
+  expect(rulesOf(report)).toEqual(['slow-storage']);
+});
+
+test('a local catalog loads its tables before it calls them cached', async () => {
+  const local = asText(profile({ ...HEALTHY, ms: { metadata: 8000 } }))
+    .replace(/^.*Metadata load started.*\n/m, '')
+    .replace(/Metadata load finished[^:]*/, 'Metadata of all 1 tables cached');
+  expect((await run(local)).findings).toMatchObject([{ rule: 'slow-metadata', evidence: { metadataMs: 8000 } }]);
+});
+
+test.each(['LEFT OUTER', 'LEFT SEMI', 'LEFT ANTI'])('the sides of a %s JOIN are not to be swapped', async (kind) => {
+  const [{ remedy }] = (await run(joined(5e6, 1e6, `${kind} JOIN, BROADCAST`))).findings;
+  expect(remedy).toContain('SHUFFLE');
+  expect(remedy).not.toContain('larger table first');
+});
+
+test('an exchange for an aggregate or a join is no shuffle of the insert', async () => {
+  const plan = insertPlan().replace('SORT', 'AGGREGATE [FINALIZE]');
+  const [finding] = (await run({ ...SLOW_INSERT, plan, ran: {} })).findings;
+  expect(finding).toMatchObject({ evidence: { shuffled: false }, remedy: expect.stringContaining('SHUFFLE') });
+});
+
+test('a partition that every host writes to counts once', async () => {
+  const plan = insertPlan().replace(/01:EXCHANGE.*\n\|\n/, '');
+  const writer = { ...fewFiles, PartitionsCreated: 600 };
+  const [finding] = (await run({ ...SLOW_INSERT, plan, writer })).findings;
+  expect(finding).toMatchObject({ rule: 'insert-sort', evidence: { partitions: 600 }, command: undefined });
+});
+
+test('a name that a summary has cut short is not taken for a table', async () => {
+  const { queries } =
+    await run(`Operator  #Hosts  Avg Time  Max Time  #Rows  Est. #Rows  Peak Mem  Est. Peak Mem  Detail
+00:SCAN HDFS  2  1s000ms  1s000ms  5.00M  1.00K  1.00 MB  1.00 MB  warehouse_sales.order_...`);
+  expect(queries[0].scans).toMatchObject([{ table: null, rowsReturned: 5e6 }]);
+});
+
+test('a query that still runs has lasted as long as its slowest operator, or its wait for the client', async () => {
+  const running = async (spec: Spec) =>
+    await run(asText(profile({ ...spec, info: { 'Query State': 'RUNNING' } })).replace(/^.*Unregister.*\n/m, ''));
+  expect((await running({ ...HEALTHY, ms: { client: 0 } })).queries[0]).toMatchObject({
+    durationMs: 5020,
+    phasesMs: { execution: 5000 },
+  });
+  expect(rulesOf(await running({ ...HEALTHY, ms: { client: 3 * MINUTE } }))).toEqual(['slow-client']);
 });

@@ -32,11 +32,12 @@ export function queryOfProfile({ sections, cut }: RawProfile, place: Place): Que
   const tables = (key: string, fromPlan: readonly string[]): string[] => [
     ...new Set([...tablesIn(infoOf(summary, key)), ...fromPlan]),
   ];
+  const busyMs = ordered.reduce((most, { maxMs = 0 }) => Math.max(most, maxMs), 0);
   const heading = sections[0]?.heading;
   return {
     file: place.file,
     id: heading?.kind === 'query' ? heading.id : place.id,
-    summary: summaryOf(sections),
+    summary: summaryOf(sections, busyMs),
     operators: ordered,
     insert: plan.insert && { ...plan.insert, measured: measurements.ofWriter() },
     missingStats: tables('Tables Missing Stats', plan.missingStats),

@@ -13,6 +13,8 @@ interface Tree {
   readonly averaged: boolean;
   readonly instances: number;
   readonly host?: string;
+  /** The wait of all its scans. */
+  readonly storageWaitMs?: number;
   readonly operators: Map<number, Section>;
 }
 
@@ -23,9 +25,9 @@ export class Measurements {
   constructor(sections: readonly Section[]) {
     let tree: Tree = { averaged: false, instances: 1, operators: new Map() };
     const placed = sections.map((section): Placed => {
-      const { heading, instances } = section;
-      if (heading.kind === 'fragment') tree = { averaged: heading.averaged, instances, operators: new Map() };
-      if (heading.kind === 'instance') tree = { averaged: false, instances, host: heading.host, operators: new Map() };
+      const { heading } = section;
+      if (heading.kind === 'fragment') tree = { ...treeUnder(section), averaged: heading.averaged };
+      if (heading.kind === 'instance') tree = { ...treeUnder(section), host: heading.host };
       if (heading.kind === 'operator') tree.operators.set(heading.id, section);
       return { section, tree };
     });
@@ -40,11 +42,17 @@ export class Measurements {
     const own = this.counted(`operator${operator.id}`);
     const runs = own.flatMap((placed) => runOf(placed, operator) ?? []);
     const measured = total(own, runs);
-    const builder = total(this.counted(`join-builder${operator.id}`), []);
-    if (!measured || !builder) return measured;
-    // A join spills in its builder, which has a section of its own.
+    if (!measured) return undefined;
     const counters = new Map(measured.counters);
-    for (const [name, value] of builder.counters) {
+    // Before 3.2 a scan does not time its wait for storage, but its instance does.
+    if (!counters.has('ScannerIoWaitTime') && own.every(isOnlyWaiter)) {
+      counters.set(
+        'ScannerIoWaitTime',
+        sum(own, (placed) => (placed.tree.storageWaitMs ?? 0) * weightOf(placed)),
+      );
+    }
+    // A join spills in its builder, which has a section of its own.
+    for (const [name, value] of total(this.counted(`join-builder${operator.id}`), [])?.counters ?? []) {
       if (/^Spilled|Io(Bytes|WaitTime)$/.test(name)) counters.set(name, (counters.get(name) ?? 0) + value);
     }
     return { ...measured, counters };
@@ -66,6 +74,17 @@ export class Measurements {
     const own = all.filter(({ tree }) => !tree.averaged);
     return sum(own, weightOf) >= sum(averaged, weightOf) ? own : averaged;
   }
+}
+
+function treeUnder({ instances, counters }: Section): Tree {
+  return { averaged: false, instances, storageWaitMs: counters.get('TotalStorageWaitTime'), operators: new Map() };
+}
+
+/** Whether the tree's wait for storage is known, and is all this section's. */
+function isOnlyWaiter({ section, tree }: Placed): boolean {
+  const isScan = ({ heading }: Section): boolean => heading.kind === 'operator' && heading.type.endsWith('SCAN');
+  if (tree.storageWaitMs === undefined || !section.counters.has('TotalRawHdfsReadTime')) return false;
+  return [...tree.operators.values()].filter(isScan).length === 1;
 }
 
 function weightOf({ section, tree }: Placed): number {

@@ -7,6 +7,10 @@ import { type Insert, isExchange, isJoin, isScan, newOperator, type Operator } f
 const PREAMBLE =
   /^(Explain String|Max Per-Host|Per-Host Resource [RE]|Estimated Per-Host|WARNING: The following|PLAN-ROOT SINK|WRITE TO |\w+ INTO KUDU|Operator[\s|]+#Hosts)/;
 const TABLE_LIST = /^\w+\.[\w., ]+$/;
+/** Not a name that an old ExecSummary has cut short. */
+const SCANNED_TABLE = /^(?![\w.]*\.\.\.)\w+(\.\w+)?/;
+/** The strings, and the words of typed constants, among an insert's partition keys. */
+const CONSTANT_PARTS = /'[^']*'|\b(NULL|DATE|CAST|AS \w+)\b/g;
 
 /** An operator tree, as EXPLAIN or ExecSummary draws it. */
 export class Plan {
@@ -56,7 +60,7 @@ export class Plan {
     const operator = this.summaryColumns
       ? summaryRow(Number(id), name, rest, this.summaryColumns.instances)
       : newOperator(Number(id), name, rest.replace(/^\[|\]$/g, ''));
-    if (isScan(operator)) operator.table = /^\w+(\.\w+)?/.exec(operator.detail)?.[0].toLowerCase();
+    if (isScan(operator)) operator.table = SCANNED_TABLE.exec(operator.detail)?.[0].toLowerCase();
     operator.parent = this.consumers[depth];
     // The last input drawn is the first: a join's build side is drawn above its probe side.
     operator.parent?.inputs.unshift(operator);
@@ -73,7 +77,7 @@ export class Plan {
     } else if (TABLE_LIST.test(text)) {
       for (const table of tablesIn(text)) this.warnedOf?.push(table);
     } else if (text.startsWith('WRITE TO HDFS [')) {
-      const keys = /PARTITION-KEYS=\((.*)/.exec(text)?.[1]?.replace(/'[^']*'|\bNULL\b/g, '') ?? '';
+      const keys = /PARTITION-KEYS=\((.*)/.exec(text)?.[1]?.replace(CONSTANT_PARTS, '') ?? '';
       this.insert = { table: /\[([\w.]*)/.exec(text)?.[1] ?? '', dynamic: /[a-z]/i.test(keys) };
     } else if (this.insert && text.startsWith('partitions=')) {
       this.insert.estimatedPartitions = printedCount(text.slice('partitions='.length));
@@ -92,10 +96,12 @@ function inputsNeeded(operator: Operator): number {
 
 function describe(operator: Operator, note: string): void {
   operator.notes.push(note);
-  const scan = /^(?:\w+ )?partitions=(\d+)\/(\d+)(?: files=(\d+))? size=(\S+)/.exec(note);
+  const scan = /^(?:\w+ )?partitions=(\d+)\/(\d+|unknown)(?: files=(\d+))? size=(\S+)/.exec(note);
   if (scan) {
     // A table on several filesystems has one such line for each.
-    operator.partitions = { read: (operator.partitions?.read ?? 0) + Number(scan[1]), total: Number(scan[2]) };
+    const read = (operator.partitions?.read ?? 0) + Number(scan[1]);
+    // An older snapshot of an Iceberg table has no total.
+    if (scan[2] !== 'unknown') operator.partitions = { read, total: Number(scan[2]) };
     operator.files = scan[3] === undefined ? undefined : (operator.files ?? 0) + Number(scan[3]);
     operator.fileBytes = (operator.fileBytes ?? 0) + (printedBytes(scan[4]) ?? 0);
   }

@@ -80,12 +80,16 @@ function activitiesOf(scan: Operator): Activities {
   // Under MT_DOP there are no scanner threads: the node does the work itself.
   const scannerMs = time('ScannerThreadsTotalWallClockTime') || time('TotalTime');
   const openMs = time('TotalRawHdfsOpenFileTime');
-  const decodeMs = time('MaterializeTupleTime') + time('DecompressionTime') + time('DelimiterParseTime');
   const consumerWaitMs = time('RowBatchQueuePutWaitTime');
-  // Before 3.2 the wait has no timer. It is at most the time of the reads, and at most what nothing else explains.
+  const remainder = (otherMs: number): number => Math.max(0, scannerMs - consumerWaitMs - otherMs);
+  // Parquet's pages are fetched and decompressed while MaterializeTupleTime runs, so it includes both.
+  const decompressMs = scan.measured?.counters.has('NumRowGroups') ? 0 : time('DecompressionTime');
+  const timedMs = time('MaterializeTupleTime') + decompressMs + time('DelimiterParseTime');
+  // Without a timer, the wait is at most the time of the reads, and at most what nothing else explains.
   const storageWaitMs =
     scan.measured?.counters.get('ScannerIoWaitTime') ??
-    Math.min(time('TotalRawHdfsReadTime') + openMs, Math.max(0, scannerMs - decodeMs - consumerWaitMs));
+    Math.min(time('TotalRawHdfsReadTime') + openMs, remainder(timedMs));
+  const decodeMs = Math.min(timedMs, remainder(storageWaitMs));
   return { openMs, scannerMs, storageWaitMs, decodeMs, consumerWaitMs };
 }
 

@@ -2,7 +2,8 @@ import { printedBytes } from '../printed.ts';
 import type { Phases, Summary } from './query.ts';
 import { infoOf, type Section, sectionOf } from './sections.ts';
 
-export function summaryOf(sections: readonly Section[]): Summary {
+/** `busyMs` is the time of the slowest operator. */
+export function summaryOf(sections: readonly Section[], busyMs = 0): Summary {
   const summary = sectionOf(sections, 'summary');
   const server = sectionOf(sections, 'server');
   const peaks = infoOf(sectionOf(sections, 'execution'), 'Per Node Peak Memory Usage')?.match(/(?<=\()[^()]+(?=\))/g);
@@ -18,11 +19,11 @@ export function summaryOf(sections: readonly Section[]): Summary {
     startTime: infoOf(summary, 'Start Time'),
     rowsFetched: server?.counters.get('NumRowsFetched'),
     peakHostBytes: peaks?.reduce((most, peak) => Math.max(most, printedBytes(peak) ?? 0), 0),
-    phases: summary && phasesOf(summary, server),
+    phases: summary && phasesOf(summary, server, busyMs),
   };
 }
 
-function phasesOf(summary: Section, server: Section | undefined): Phases | undefined {
+function phasesOf(summary: Section, server: Section | undefined, busyMs: number): Phases | undefined {
   if (summary.events.length === 0) return undefined;
   // The planner's timeline comes before the query's, and the later "Planning finished" is the one that counts.
   const at = (label: string): number | undefined =>
@@ -30,12 +31,16 @@ function phasesOf(summary: Section, server: Section | undefined): Phases | undef
   const total = summary.events.reduce((latest, event) => Math.max(latest, event.at), 0);
   const between = (start: string, end: string): number => Math.max(0, (at(end) ?? total) - (at(start) ?? total));
 
-  const loading = between('Metadata load started', 'Metadata load finished');
+  // A local catalog loads each table as it is looked up, and then reports "Metadata of all N tables cached".
+  const loading = at('Metadata of all') ?? between('Metadata load started', 'Metadata load finished');
   const planning = Math.max(0, (at('Planning finished') ?? total) - loading);
   const resets = infoOf(summary, 'DDL Type') === 'RESET_METADATA';
   const metadata = loading + (resets ? (server?.counters.get('CatalogOpExecTimer') ?? 0) : 0);
   const queued = between('Submit for admission', 'Completed admission');
-  const rest = Math.max(0, total - metadata - planning - queued);
-  const client = Math.min(rest, server?.counters.get('ClientFetchWaitTimer') ?? 0);
-  return { total, metadata, planning, queued, execution: rest - client, client };
+  const waitedMs = server?.counters.get('ClientFetchWaitTimer') ?? 0;
+  const timed = Math.max(0, total - metadata - planning - queued);
+  // The timeline of a query that is still open stops at its last event, which may be its start.
+  const rest = at('Unregister query') === undefined ? Math.max(timed, busyMs, waitedMs) : timed;
+  const client = Math.min(rest, waitedMs);
+  return { total: total + (rest - timed), metadata, planning, queued, execution: rest - client, client };
 }

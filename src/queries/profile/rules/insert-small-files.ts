@@ -1,17 +1,17 @@
 import { formatBytes, plural } from '../../../support/units.ts';
 import { withPlan } from '../../remedies.ts';
 import { counterOf } from '../query.ts';
-import type { Rule } from './rule.ts';
+import { isShuffled, type Rule } from './rule.ts';
 import { MANY_FILES } from './small-files.ts';
 
-export const insertSmallFiles: Rule = ({ insert, operators: [source] }, layouts) => {
+export const insertSmallFiles: Rule = (query, layouts) => {
+  const { insert } = query;
   if (!insert?.measured) return [];
   const files = Math.round(counterOf(insert, 'FilesCreated'));
   const bytes = Math.round(counterOf(insert, 'BytesWritten'));
   if (files < MANY_FILES || bytes / files >= layouts.thresholds(insert.table).smallFile) return [];
 
-  // Without an exchange on the partition keys, every instance writes a file to every partition.
-  const shuffled = [source, source?.inputs[0]].some((operator) => operator?.name === 'EXCHANGE');
+  const shuffled = isShuffled(query);
   return [
     {
       rule: 'insert-small-files',

@@ -1,17 +1,21 @@
 import { formatCount, formatDuration, plural } from '../../../support/units.ts';
 import { withPlan } from '../../remedies.ts';
 import { counterOf, labelOf } from '../query.ts';
-import { matters, percent, type Rule } from './rule.ts';
+import { isShuffled, matters, percent, type Rule } from './rule.ts';
 
 /** The share of the execution from which the sort dominates it. */
 const DOMINANT = 0.4;
 const MANY_PARTITIONS = 1000;
 
-export const insertSort: Rule = ({ insert, operators: [sort], summary }) => {
+export const insertSort: Rule = (query) => {
+  const { insert, summary } = query;
+  const [sort] = query.operators;
   if (!insert || sort?.name !== 'SORT') return [];
   const { maxMs } = sort;
   const executionMs = summary.phases?.execution ?? 0;
-  const partitions = Math.round(counterOf(insert, 'PartitionsCreated')) || insert.estimatedPartitions;
+  // Each instance counts the partitions that it writes to.
+  const sharers = isShuffled(query) ? 1 : (insert.measured?.instances ?? 1);
+  const partitions = Math.round(counterOf(insert, 'PartitionsCreated') / sharers) || insert.estimatedPartitions;
   const many = insert.dynamic && (partitions ?? MANY_PARTITIONS) >= MANY_PARTITIONS;
   if (maxMs === undefined ? !many : !matters(maxMs) || maxMs < DOMINANT * executionMs) return [];
 
@@ -22,7 +26,7 @@ export const insertSort: Rule = ({ insert, operators: [sort], summary }) => {
       ? ''
       : `. That took ${formatDuration(maxMs)}, ${percent(maxMs, executionMs)} of the insert's ${formatDuration(executionMs)}`;
   const advice = insert.dynamic
-    ? 'Load a few partitions in each statement, with constant keys where you can. /* +NOCLUSTERED */ drops the sort, but then each open partition needs memory'
+    ? 'Load a few partitions in each statement, with constant keys where you can. /* +NOCLUSTERED */ drops the sort unless the table has SORT BY columns, but then each open partition needs memory'
     : "The table's SORT BY columns ask for this sort. Give it more memory, or load less at a time";
   return [
     {

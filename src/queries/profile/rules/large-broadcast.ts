@@ -47,11 +47,27 @@ function describeSide(source: Operator, bytes: number): string {
   return `${formatBytes(bytes)} (${[source.table ?? labelOf(source), ...rows, ...onDisk].join(', ')})`;
 }
 
+/** Swapping the sides of an outer, semi or anti join would change its result, and only a hash join can shuffle. */
+function rewriteOf({ name, detail }: Operator): string {
+  const ways = [
+    ...(/^(INNER|CROSS)/.test(detail) ? ['the larger table first'] : []),
+    ...(name === 'HASH JOIN' ? ['/* +SHUFFLE */ after JOIN'] : []),
+  ];
+  return ways.length > 0
+    ? `write SELECT STRAIGHT_JOIN with ${ways.join(', or with ')}`
+    : 'join on an equality, or filter that side';
+}
+
+/** A null-aware anti join can only broadcast, and no statement controls the join that applies a table's deletes. */
+function choseToBroadcast(join: Operator): boolean {
+  const { name, detail } = join;
+  return isJoin(join) && detail.includes('BROADCAST') && !detail.includes('NULL AWARE') && !name.startsWith('DELETE');
+}
+
 function judge(join: Operator): Cause[] {
   const [probe, build] = join.inputs.map(sourceOf);
   const sizes = probe && build && sizesOf(build, probe);
   if (!sizes || sizes.build < LARGE_BROADCAST || sizes.build <= sizes.probe) return [];
-  const hint = join.name.startsWith('HASH') ? ', or write /* +SHUFFLE */ after JOIN' : '';
   const tables = [build, probe].flatMap(subtreeOf).flatMap(({ table }) => table ?? []);
   const transferMs = join.inputs[1]?.maxMs ?? 0;
   return [
@@ -63,7 +79,7 @@ function judge(join: Operator): Cause[] {
       message: `${labelOf(join)} broadcasts its larger side, ${sizes.basis}: ${describeSide(build, sizes.build)} against ${describeSide(probe, sizes.probe)}.`,
       consequence: 'Every host receives the whole of the larger side and holds it in memory.',
       ...withPlan(
-        `Compute statistics first. If the plan stays the same, write SELECT STRAIGHT_JOIN with the larger table first${hint}. For the statistics`,
+        `Compute statistics first. If the plan stays the same, ${rewriteOf(join)}. For the statistics`,
         'stats',
         tables,
       ),
@@ -71,8 +87,4 @@ function judge(join: Operator): Cause[] {
   ];
 }
 
-/** A null-aware anti join can only broadcast. */
-export const largeBroadcast: Rule = ({ operators }) =>
-  operators
-    .filter((join) => isJoin(join) && join.detail.includes('BROADCAST') && !join.detail.includes('NULL AWARE'))
-    .flatMap(judge);
+export const largeBroadcast: Rule = ({ operators }) => operators.filter(choseToBroadcast).flatMap(judge);

@@ -30,6 +30,12 @@ export function scansOf({ operators }: Query): Operator[] {
   return operators.filter(isScan);
 }
 
+/** Whether an insert sends each partition's rows to one writer. If not, every instance writes to every partition. */
+export function isShuffled({ operators: [top] }: Query): boolean {
+  const source = top?.name === 'SORT' ? top.inputs[0] : top;
+  return source?.name === 'EXCHANGE' && /^(HASH|UNPARTITIONED)/.test(source.detail);
+}
+
 /** The scans that `limit` held back. */
 export function scansLimitedBy(query: Query, limit: Limit): { scan: Operator; reading: ScanReading }[] {
   return scansOf(query).flatMap((scan) => {
