@@ -71,6 +71,9 @@ const CASES: Record<string, { fires: Record<string, Case>; quiet: Record<string,
     fires: {
       'of one statement': logged(times(100, 'select * from sales.orders where order_id = 5')),
       'over values': logged(times(100, (day) => `select sum(total) from sales.orders where day = ${day}`)),
+      'over keys that each fetch many rows': timed(
+        times(100, (id) => `select * from sales.orders where shop_id = ${id}`, { rows: 5000 }),
+      ),
       'under a comment': logged(times(100, (day) => `-- job 7\nselect sum(total) from orders where day = ${day}`)),
     },
     quiet: {
@@ -107,6 +110,9 @@ const CASES: Record<string, { fires: Record<string, Case>; quiet: Record<string,
       'by SELECT without a table': logged(
         times(10, (id) => `insert into table t partition (day=1) select ${id}, now()`),
       ),
+      'into a partition that a call names': logged(
+        times(10, (id) => `insert into t partition (day=to_date(now()), shop=1) values (${id})`),
+      ),
       'under a comment': logged(rowInserts.map(({ sql }) => ({ sql: `-- the app\n${sql}` }))),
     },
     quiet: {
@@ -128,6 +134,7 @@ const CASES: Record<string, { fires: Record<string, Case>; quiet: Record<string,
     quiet: {
       'a heavy query': timed([{ sql: 'select * from sales.orders', workMs: HOUR, hostBytes: 9 * GB }]),
       'complex but quick': timed(hourly(10, JOINS)),
+      'into Kudu': logged(hourly(10, JOINS), KUDU),
       'frequent but simple': logged(hourly(10, LOAD)),
     },
   },
@@ -179,4 +186,14 @@ test('a loop and a rare statement are both found among more shapes than are kept
   expect(rulesOf(report)).toEqual(['global-invalidate', 'statement-loop']);
   expect(report.findings[1]).toMatchObject({ table: 'sales.orders', evidence: { count: 125 } });
   expect(report.tables[1].note).toContain('a count may be too low');
+});
+
+test('a column after FROM in a function is not taken for the table', async () => {
+  const sql = (id: number) => `select extract(year from made), trim(both ' ' from a) from orders where id = ${id}`;
+  expect((await audited(managerJson(times(50, sql)))).findings).toMatchObject([{ table: 'sales.orders' }]);
+});
+
+test("a loop names its table by the session's database", async () => {
+  const { findings } = await audited(managerJson(times(100, 'select max(id) from orders')));
+  expect(findings).toMatchObject([{ rule: 'statement-loop', table: 'sales.orders' }]);
 });

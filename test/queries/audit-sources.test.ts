@@ -114,6 +114,21 @@ describe('/queries?json', () => {
     expect(rulesOf(await audited(page))).toEqual([]);
   });
 
+  test('judges a query that several copies show by the most that any knew of it', async () => {
+    const closed = (idleMs: number) => queriesPage([{ sql: 'select * from t', idleMs }]);
+    const open = (idleMs: number) =>
+      JSON.stringify({ in_flight_queries: JSON.parse(closed(idleMs)).completed_queries, completed_queries: [] });
+    // Recent versions never call a closed query waiting.
+    const last = closed(HOUR).replace('"waiting":true', '"waiting":false');
+    for (const pages of [
+      [open(MINUTE), open(HOUR)],
+      [open(MINUTE), open(HOUR), last],
+    ]) {
+      const report = await audited(pages.join('\n'));
+      expect([totalsOf(report).statements, rulesOf(report)]).toEqual([1, ['left-open']]);
+    }
+  });
+
   test('concludes nothing from the part of a statement that is cut off', async () => {
     const rows = times(20, `insert into t values ('${'x'.repeat(300)}'), ('y')`);
     expect(rulesOf(await audited(queriesPage(rows)))).toEqual([]);

@@ -1,3 +1,5 @@
+import type { Statement } from './statement.ts';
+
 /** What a statement is for, as far as the rules care. */
 export interface Intent {
   readonly kind:
@@ -24,7 +26,7 @@ const OTHER: Intent = { kind: 'other' };
 const SESSION = /^(use|set|unset|show|desc|describe|get_\w+)\b|^select (\?|\w+\(\))( as \w+)?$|^$/;
 const RESET = /^(invalidate metadata|refresh)(?: (\w+(?:\.\w+)?))?(?: partition\(([^)]*)|$)/;
 const INSERT =
-  /(?:^|\) )insert (?:into|overwrite)(?: table)? (\w+(?:\.\w+)?)(?:\([^()]*\))?(?: partition\(([^()]*)\))?/;
+  /(?:^|\) )insert (?:into|overwrite)(?: table)? (\w+(?:\.\w+)?)(?:\([^()]*\))?(?: partition\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\))?/;
 const CREATE_AS = /^create (?:external )?table (?:if not exists )?(\w+(?:\.\w+)?)/;
 
 /** Reads a shape. Of one that is not `whole`, it concludes nothing from what is absent. */
@@ -48,7 +50,7 @@ function resetOf(shape: string, whole: boolean): Intent {
 }
 
 function keysIn(spec: string | undefined): string[] | undefined {
-  return spec?.match(/(?<=^|, )\w+/g) ?? undefined;
+  return spec === undefined ? undefined : (outermost(spec).match(/(?<=^|, )\w+/g) ?? undefined);
 }
 
 function joinsIn(shape: string): number {
@@ -94,6 +96,16 @@ function lookupOf(shape: string): Intent {
   return table ? { kind: 'lookup', table, byKey: KEY_COLUMN.test(predicates) } : OTHER;
 }
 
+/** Not after the FROM of EXTRACT, TRIM or IS DISTINCT FROM. */
+const FROM_TABLE = /\bfrom (?<!\b(?:(?:extract|trim)\([^()]{1,80}|distinct )from )(\w+(?:\.\w+)?)/;
+
 export function firstTableOf(shape: string): string | undefined {
-  return /\bfrom (\w+(?:\.\w+)?)/.exec(shape)?.[1];
+  return FROM_TABLE.exec(shape)?.[1];
+}
+
+const FEW_ROWS = 10;
+
+/** The rows that came back say more than a column's name, where the log has them. */
+export function fetchesByKey({ rows }: Statement, { kind, byKey = false }: Intent): boolean {
+  return kind === 'lookup' && (rows ? rows <= FEW_ROWS : byKey);
 }

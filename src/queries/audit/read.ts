@@ -1,6 +1,6 @@
 import type { Input } from '../input/input.ts';
 import { kindOf } from '../input/kind.ts';
-import type { Sink } from './statement.ts';
+import type { Sink, Statement } from './statement.ts';
 
 type Reader = (input: Input, sink: Sink) => Promise<void>;
 
@@ -13,11 +13,14 @@ const READERS = {
 } as const satisfies Record<string, () => Promise<Reader>>;
 
 const IDS_REMEMBERED = 20_000;
+/** These are kept whole. */
+const OPEN_REMEMBERED = 2000;
 
 /** Streams the statements of files of any accepted kind into one sink. */
 export class LogReader {
   private recentIds = new Set<string>();
   private olderIds = new Set<string>();
+  private readonly open = new Map<string, Statement>();
 
   constructor(private readonly sink: Sink) {}
 
@@ -26,14 +29,35 @@ export class LogReader {
     const reader = await READERS[kind]();
     // Copies of a page that are saved one after another overlap.
     const paged = kind === 'managerQueries' || kind === 'queriesPage';
-    await reader(input, paged ? (statement) => this.isNew(statement.id) && this.sink(statement) : this.sink);
+    await reader(input, paged ? (statement) => this.addOnce(statement) : this.sink);
   }
 
-  private isNew(id: string | undefined): boolean {
-    if (id === undefined) return true;
-    if (this.recentIds.has(id) || this.olderIds.has(id)) return false;
+  /** Passes on the statements that no page showed closed. */
+  finish(): void {
+    for (const statement of this.open.values()) this.sink(statement);
+    this.open.clear();
+  }
+
+  private addOnce(seen: Statement): void {
+    const { id } = seen;
+    if (id === undefined) {
+      this.sink(seen);
+      return;
+    }
+    if (this.recentIds.has(id) || this.olderIds.has(id)) return;
+    const statement = fuller(seen, this.open.get(id));
+    this.open.delete(id);
+    if (seen.open && this.open.size < OPEN_REMEMBERED) {
+      this.open.set(id, statement);
+      return;
+    }
     if (this.recentIds.size >= IDS_REMEMBERED) [this.olderIds, this.recentIds] = [this.recentIds, new Set()];
     this.recentIds.add(id);
-    return true;
+    this.sink(statement);
   }
+}
+
+/** The wait decides first, since `/queries?json` no longer shows it once a query is closed. */
+function fuller(one: Statement, other = one): Statement {
+  return ((one.idleMs ?? 0) - (other.idleMs ?? 0) || (one.workMs ?? 0) - (other.workMs ?? 0)) >= 0 ? one : other;
 }

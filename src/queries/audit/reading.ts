@@ -38,7 +38,7 @@ function tablesOf(objects: unknown): string[] {
 }
 
 /** `db.name`. The name stays bare if the log does not tell its database. */
-export function qualify(table: string, { database, audited }: Statement): string {
+export function qualify(table: string, { database, audited }: Pick<Statement, 'database' | 'audited'>): string {
   if (table.includes('.')) return table;
   if (database) return `${database.toLowerCase()}.${table}`;
   return tablesOf(audited?.objects).find((name) => name.endsWith(`.${table}`)) ?? table;

@@ -62,6 +62,7 @@ async function readAll(
     skipped += input.skipped;
     complete &&= input.complete;
   }
+  reader.finish();
   if (workload.statements === 0 && skipped > 0) throw new UsageError(warnings.join('; '));
   return { skipped, complete, warnings };
 }

@@ -8,6 +8,8 @@ export interface Statement {
   readonly database?: string;
   /** The log has only the start of the SQL. */
   readonly cut?: boolean;
+  /** It had not been closed when its page was saved, so a later page may know more. */
+  readonly open?: boolean;
   /** Only an audit log has this. Its SQL has spaces for line ends, which hides where a `--` comment ends. */
   readonly audited?: Audited;
   /** The time that Impala worked on it: not queued, and not waiting for the client. */

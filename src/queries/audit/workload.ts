@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Frequent } from './counting.ts';
-import { type Intent, intentOf } from './intent.ts';
+import { fetchesByKey, type Intent, intentOf } from './intent.ts';
 import { qualify, readingOf } from './reading.ts';
 import type { AuditRule } from './rules/rule.ts';
 import type { Statement } from './statement.ts';
@@ -9,6 +9,9 @@ import { CAPACITY, Tallies, Tally } from './tally.ts';
 /** One user's statements of one shape. */
 export class ShapeGroup extends Tally {
   readonly user: string;
+  /** Of the first statement. */
+  readonly database: string | undefined;
+  keyLookups = 0;
 
   constructor(
     first: Statement,
@@ -16,6 +19,12 @@ export class ShapeGroup extends Tally {
   ) {
     super(first);
     this.user = first.user;
+    this.database = first.database;
+  }
+
+  override add(statement: Statement): this {
+    if (fetchesByKey(statement, this.intent)) this.keyLookups++;
+    return super.add(statement);
   }
 }
 

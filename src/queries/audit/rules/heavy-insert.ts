@@ -1,7 +1,7 @@
 import { formatBytes, formatDuration, GB, MINUTE, plural } from '../../../support/units.ts';
 import type { Statement } from '../statement.ts';
 import { Tallies, Tally } from '../tally.ts';
-import type { AuditRule } from './rule.ts';
+import { type AuditRule, onFiles } from './rule.ts';
 
 const LONG_MS = 10 * MINUTE;
 const MUCH_ON_A_HOST = 4 * GB;
@@ -45,9 +45,9 @@ export function heavyInsert(): AuditRule {
       if (measuresHeavy(statement)) measured.count(table, statement);
       else if (statement.workMs === undefined && joins >= MANY_JOINS) complex.count(table, statement);
     },
-    harms() {
+    async harms({ layouts }) {
       const frequent = complex.ranked().filter(([table, { count }]) => count >= FREQUENT && !measured.get(table));
-      return [...measured.ranked(), ...frequent].map(([table, tally]) => ({
+      return (await onFiles([...measured.ranked(), ...frequent], layouts)).map(([table, tally]) => ({
         rule: 'heavy-insert',
         severity: measured.get(table) ? 'warning' : 'info',
         table,

@@ -1,17 +1,15 @@
 import { plural } from '../../../support/units.ts';
+import { fetchesByKey } from '../intent.ts';
 import { Tallies, Tally } from '../tally.ts';
 import { type AuditRule, onFiles } from './rule.ts';
 
 const HABIT = 50;
-const FEW_ROWS = 10;
 
 export function keyValueLookup(): AuditRule {
   const tallies = new Tallies(Tally);
   return {
-    observe(statement, { kind, byKey }, table) {
-      // The rows that came back say more than a column's name, where the log has them.
-      const { rows } = statement;
-      if (kind === 'lookup' && (rows ? rows <= FEW_ROWS : byKey)) tallies.count(table, statement);
+    observe(statement, intent, table) {
+      if (fetchesByKey(statement, intent)) tallies.count(table, statement);
     },
     async harms({ layouts }) {
       // The same lookup again and again is a loop.

@@ -26,7 +26,7 @@ export interface AuditRule {
   harms(context: AuditContext): Harm[] | Promise<Harm[]>;
 }
 
-/** Those of `entries` whose table is not known to be in Kudu or HBase, which are made for single rows. */
+/** Those of `entries` whose table is not known to be in Kudu or HBase, where advice about files does not hold. */
 export async function onFiles<T>(entries: [string, T][], layouts: Layouts): Promise<[string, T][]> {
   await layouts.load(entries.map(([table]) => table));
   return entries.filter(([table]) => !['kudu', 'hbase'].includes(layouts.of(table)?.kind ?? ''));

@@ -1,6 +1,7 @@
 import { formatCount, formatTime, plural } from '../../../support/units.ts';
 import { shapeOf } from '../../sql-shape.ts';
 import { firstTableOf } from '../intent.ts';
+import { qualify } from '../reading.ts';
 import type { ShapeGroup } from '../workload.ts';
 import type { AuditRule } from './rule.ts';
 
@@ -9,8 +10,8 @@ const LOOP_IN_AN_HOUR = 100;
 const RUNAWAY_IN_AN_HOUR = 1000;
 
 /** Drivers repeat their own statements harmlessly, and the other kinds have rules that say more. */
-function isJudgedHere({ intent: { kind, byKey }, varied }: ShapeGroup): boolean {
-  return kind === 'other' || kind === 'insert-query' || (kind === 'lookup' && !(byKey && varied));
+function isJudgedHere({ intent: { kind }, varied, keyLookups, count }: ShapeGroup): boolean {
+  return kind === 'other' || kind === 'insert-query' || (kind === 'lookup' && !(varied && keyLookups >= count / 2));
 }
 
 export function statementLoop(): AuditRule {
@@ -21,11 +22,12 @@ export function statementLoop(): AuditRule {
         .filter(([, group]) => group.busiest.count >= LOOP_IN_AN_HOUR && isJudgedHere(group))
         .map(([, group]) => {
           const { count, start } = group.busiest;
+          const table = group.intent.table ?? firstTableOf(shapeOf(group.sql).text);
           const replacement = group.varied ? 'One statement for all the values' : 'One run, with its result kept';
           return {
             rule: 'statement-loop',
             severity: count >= RUNAWAY_IN_AN_HOUR ? 'critical' : 'warning',
-            table: group.intent.table ?? firstTableOf(shapeOf(group.sql).text),
+            table: table && qualify(table, group),
             tally: group,
             evidence: { identical: !group.varied },
             message: `${group.varied ? 'Statements of one shape' : 'The very same statement'} ran ${plural(group.count, 'time')}, ${formatCount(count)} of them in the hour from ${formatTime(start)}.`,

@@ -30,6 +30,7 @@ function statementOf(query: JsonObject): Statement | undefined {
     user: textOf(query.user) ?? textOf(attributes.delegated_user) ?? textOf(attributes.connected_user) ?? UNKNOWN_USER,
     id: textOf(query.queryId),
     time,
+    open: textOf(query.endTime) === undefined,
     database: textOf(query.database),
     workMs: workOf(totalMs, idleMs, numberOf(attributes.admission_wait)),
     idleMs,

@@ -17,7 +17,7 @@ export async function readQueriesPage(input: Input, sink: Sink): Promise<void> {
     for (const [index, query] of [...running, ...completed].entries()) {
       const closedMs = index < running.length ? 0 : savedAt - (timeOf(query.end_time) ?? 0);
       const statement = statementOf(query, closedMs);
-      if (statement) sink(statement);
+      if (statement) sink({ ...statement, open: index < running.length });
       else input.skip(`query ${index + 1} of page ${number} lacks its stmt, or times like 2027-01-31 23:59:00`);
     }
   }
