@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { codeOf, OpsError, UsageError } from '../model/errors.ts';
 import type { Engine } from '../model/table.ts';
 import { redact } from '../support/redact.ts';
@@ -14,31 +15,47 @@ export interface EngineSettings {
 
 interface Client {
   readonly program: string;
-  /** What asks for bare tab-separated rows. The script's path follows. */
+  /** What asks for tab-separated rows and a stop at any error, whatever the site's defaults. The script follows. */
   readonly flags: readonly string[];
-  /** Flags with which the client would carry on after an error, and exit 0. */
+  /** Flags with which the client would carry on after an error and exit 0, and that no later flag undoes. */
   readonly carryOn?: RegExp;
   /** What it prints for a failure that its own settings file, or an old release, lets end in exit 0. */
   readonly failed?: RegExp;
 }
 
+/** With other values Spark leaves out rows of text and Avro without a word. A script's SET does not reach these. */
+const SPARK_READS_ALL = [
+  'spark.files.ignoreCorruptFiles=false',
+  'spark.files.ignoreMissingFiles=false',
+  'spark.hadoop.mapreduce.input.linerecordreader.line.maxlength=2147483647',
+];
+
 const CLIENTS: Readonly<Record<Engine, Client>> = {
   impala: {
     program: 'impala-shell',
-    flags: ['-B', '-f'],
+    flags: ['-B', '--output_delimiter=\\t', '-f'],
     carryOn: /^(-c|--ignore_query_failure)$/,
-    failed: /^Could not execute command/m,
+    failed: /^Could not execute command/,
   },
   hive: {
     program: 'beeline',
-    flags: ['--silent=true', '--showHeader=false', '--outputformat=tsv2', '-f'],
-    carryOn: /^--force(=true)?$/,
-    failed: /^(Error: .*\(state=|No current connection)/m,
+    // Without a terminal, old releases print "null" for each prompt. That must land on a header, not on the first row.
+    flags: ['--force=false', '--silent=true', '--showHeader=true', '--outputformat=tsv2', '-f'],
+    failed: /^(Error: .*\(state=|No current connection)/,
   },
-  spark: { program: 'spark-sql', flags: ['-S', '-f'] },
+  spark: {
+    program: 'spark-sql',
+    flags: [
+      ...SPARK_READS_ALL.flatMap((pair) => ['--conf', pair]),
+      '--hiveconf',
+      'hive.cli.errors.ignore=false',
+      '-S',
+      '-f',
+    ],
+  },
 };
 
-const KEPT_STDERR = 64 * 1024;
+const KEPT_LOG_LINES = 200;
 const LONGEST_REASON = 500;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -54,7 +71,7 @@ export function clientCommand(engine: Engine, settings: EngineSettings): readonl
   return command;
 }
 
-/** Runs a script through the site's own client, and gives the rows that it printed. */
+/** Runs a script through the site's own client, and gives the lines that it printed: rows, headers and others. */
 export async function runScript(
   engine: Engine,
   settings: EngineSettings,
@@ -68,17 +85,18 @@ export async function runScript(
     await writeFile(script, sql);
     const timeout = AbortSignal.timeout(Math.min(settings.statementTimeout, LONGEST_TIMER));
     const stop = signal ? AbortSignal.any([signal, timeout]) : timeout;
-    const { code, stdout, stderr } = await execute([...command, ...CLIENTS[engine].flags, script], stop);
-    if (code === 0 && !CLIENTS[engine].failed?.test(stderr))
+    const { program, flags, failed } = CLIENTS[engine];
+    const { code, stdout, log, saidFailed } = await execute([...command, ...flags, script], failed, stop);
+    if (code === 0 && !saidFailed)
       return stdout.split(/\r?\n/).flatMap((line) => (line === '' ? [] : [line.split('\t')]));
     signal?.throwIfAborted();
-    const { program } = CLIENTS[engine];
     if (timeout.aborted) {
       throw new OpsError(
         `${program} took longer than --statement-timeout, ${formatDuration(settings.statementTimeout)}`,
       );
     }
-    throw new OpsError(`${program} failed: ${hideSecrets(reasonIn(stderr || stdout), command) || `exit code ${code}`}`);
+    const reason = hideSecrets(reasonIn(log || stdout), command).slice(0, LONGEST_REASON);
+    throw new OpsError(`${program} failed: ${reason || `exit code ${code}`}`);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -87,10 +105,16 @@ export async function runScript(
 interface Result {
   readonly code: number | null;
   readonly stdout: string;
-  readonly stderr: string;
+  /** The end of stderr without its stack traces, up to the first line that is a client's `failed`. */
+  readonly log: string;
+  readonly saidFailed: boolean;
 }
 
-function execute([program = '', ...args]: readonly string[], stop: AbortSignal): Promise<Result> {
+function execute(
+  [program = '', ...args]: readonly string[],
+  failed: Client['failed'],
+  stop: AbortSignal,
+): Promise<Result> {
   stop.throwIfAborted();
   return new Promise((resolve, reject) => {
     // In a process group of its own: Ctrl-C must not cut a REFRESH short, and a stop must reach a wrapper's children.
@@ -103,12 +127,15 @@ function execute([program = '', ...args]: readonly string[], stop: AbortSignal):
       }
     };
     let stdout = '';
-    let stderr = '';
+    const log: string[] = [];
+    let saidFailed = false;
     child.stdout.setEncoding('utf8').on('data', (text: string) => {
       stdout += text;
     });
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      stderr = (stderr + text).slice(-KEPT_STDERR);
+    createInterface({ input: child.stderr }).on('line', (line) => {
+      if (saidFailed || !/^\S/.test(line)) return;
+      saidFailed = failed?.test(line) ?? false;
+      if (log.push(line) > KEPT_LOG_LINES) log.shift();
     });
     stop.addEventListener('abort', kill);
     child.on('error', (error) =>
@@ -116,16 +143,16 @@ function execute([program = '', ...args]: readonly string[], stop: AbortSignal):
     );
     child.on('close', (code) => {
       stop.removeEventListener('abort', kill);
-      resolve({ code, stdout, stderr });
+      resolve({ code, stdout, log: log.join('\n'), saidFailed });
     });
   });
 }
 
-/** The line that says what went wrong, among a client's logs and stack traces. */
+/** The line that says what went wrong, among a client's logs. Impala puts it on the line after "Query ID failed:". */
 function reasonIn(output: string): string {
-  const lines = output.split('\n').filter((line) => /^\S/.test(line));
-  const reason = lines.findLast((line) => /^(error|\[[A-Z_.]+\])|Exception:/i.test(line)) ?? lines.at(-1) ?? '';
-  return reason.slice(0, LONGEST_REASON);
+  const lines = output.trim().replaceAll('failed:\n', 'failed: ').split('\n');
+  const isReason = (line: string): boolean => /^(error|warnings:|\[[A-Z_.]+\])|Exception[:\]]/i.test(line);
+  return lines.findLast(isReason) ?? lines.at(-1) ?? '';
 }
 
 function hideSecrets(text: string, command: readonly string[]): string {

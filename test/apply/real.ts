@@ -43,7 +43,7 @@ export class RealWarehouse {
 
   /** There is no Impala here, so its client only writes down what it is given. */
   configure(engines: Record<string, { command: string[] }> = {}) {
-    const impala = { command: ['sh', '-c', 'cat "$3" >> "$0"', join(this.dir, 'impala.log')] };
+    const impala = { command: ['sh', '-c', 'shift $(($# - 1)); cat "$1" >> "$0"', join(this.dir, 'impala.log')] };
     const real = { hive: { command: lab.engineCommand('hive') }, spark: { command: lab.engineCommand('spark') } };
     const config = {
       table: `${this.db}.*`,
