@@ -1,6 +1,8 @@
-import { mkdir, open, readdir } from 'node:fs/promises';
+import { statSync } from 'node:fs';
+import { mkdir, open, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, OpsError, UsageError } from '../model/errors.ts';
+import { DAY } from '../support/units.ts';
 import { History } from './history.ts';
 import { JOURNAL_VERSION, type JournalEvent, type JournalHeader } from './records.ts';
 
@@ -9,8 +11,36 @@ const NEWLINE = 0x0a;
 /** Closes a line that a crash left unfinished. Nothing was done on such a line's word. */
 const CUT_SHORT = ' (cut short)';
 
-export function journalsDir(stateDir: string): string {
+/** How long after a plan's last run it is still known which of its scripts have run. */
+const SCRIPTS_REMEMBERED = 30 * DAY;
+
+function journalsDir(stateDir: string): string {
   return join(stateDir, 'journals');
+}
+
+function scriptRunsDir(stateDir: string): string {
+  return join(stateDir, 'script-runs');
+}
+
+/**
+ * Where a plan's journal and its local lock are. Cron makes plans of scripts alone by the thousand, so those are kept
+ * apart. Such a journal lies in its lock's folder, whose time is therefore that of the plan's last run.
+ */
+export function filesOf(stateDir: string, { plan, onlyScripts }: JournalHeader): { journal: string; lock: string } {
+  const stem = join(onlyScripts ? scriptRunsDir(stateDir) : journalsDir(stateDir), plan);
+  return onlyScripts
+    ? { journal: join(stem, `journal${SUFFIX}`), lock: stem }
+    : { journal: stem + SUFFIX, lock: `${stem}.lock` };
+}
+
+/** A plan that is forgotten would only run its scripts again. */
+export async function forgetOldScriptRuns(stateDir: string): Promise<void> {
+  const oldest = Date.now() - SCRIPTS_REMEMBERED;
+  for (const name of (await readdir(scriptRunsDir(stateDir)).catch(ignoreAbsence)) ?? []) {
+    const folder = join(scriptRunsDir(stateDir), name);
+    const lastRun = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? oldest;
+    if (lastRun < oldest) await rm(folder, { recursive: true, force: true });
+  }
 }
 
 /** A plan's events, one JSON line each. A line is on the disk before the change that it announces is made. */
@@ -32,11 +62,12 @@ export class Journal {
 
   /** Nothing is written until the first event. */
   static async open(stateDir: string, header: JournalHeader): Promise<Journal> {
-    const journal = new Journal(join(journalsDir(stateDir), header.plan + SUFFIX), header);
+    const journal = new Journal(filesOf(stateDir, header).journal, header);
     await journal.catchUp();
     return journal;
   }
 
+  /** Those of the plans that can move files. */
   static async *all(stateDir: string): AsyncIterable<Journal> {
     const names = await readdir(journalsDir(stateDir)).catch(ignoreAbsence);
     for (const name of (names ?? []).filter((found) => found.endsWith(SUFFIX)).sort()) {

@@ -1,19 +1,20 @@
-import { join, resolve } from 'node:path';
-import { LockedError, UsageError } from '../model/errors.ts';
+import { resolve } from 'node:path';
+import { LockedError, messageOf, UsageError } from '../model/errors.ts';
 import type { PlanFolder } from '../plan/folder.ts';
 import type { Plan } from '../plan/plan.ts';
 import { withLock } from '../support/lock.ts';
 import { isCluster } from './connect.ts';
 import { type Execution, executeTasks } from './executor.ts';
-import { Journal, journalsDir } from './journal.ts';
+import { filesOf, forgetOldScriptRuns, Journal } from './journal.ts';
 import { JOURNAL_VERSION, type JournalHeader } from './records.ts';
 import { writeResult } from './result.ts';
 import type { Run, Site } from './run.ts';
 import { applyTasks, purgeTasks, resolveTasks, type Selector, undoTasks } from './tasks/index.ts';
 import type { Resolution } from './tasks/resolve.ts';
 
-export function headerOf(dir: string, { id, kind, cluster }: Plan): JournalHeader {
-  return { version: JOURNAL_VERSION, plan: id, kind, dir: resolve(dir), cluster };
+export function headerOf(dir: string, { id, kind, cluster, steps }: Plan): JournalHeader {
+  const onlyScripts = steps.every((step) => step.kind === 'sql') || undefined;
+  return { version: JOURNAL_VERSION, plan: id, kind, dir: resolve(dir), cluster, onlyScripts };
 }
 
 /** Runs `work` as the only run of a plan on this host, and then brings the plan's result file up to date. */
@@ -32,11 +33,12 @@ async function withRun(site: Site, header: JournalHeader, work: (run: Run) => Pr
     return execution;
   };
   if (site.isDryRun) return start();
-  return withLock(
-    join(journalsDir(site.stateDir), `${header.plan}.lock`),
-    { wait: site.lockWait, signal: site.stop },
-    start,
+  const { lock } = filesOf(site.stateDir, header);
+  const execution = await withLock(lock, { wait: site.lockWait, signal: site.stop }, start);
+  await forgetOldScriptRuns(site.stateDir).catch((error: unknown) =>
+    site.warn(`Old journals were not cleared away: ${messageOf(error)}`),
   );
+  return execution;
 }
 
 export function applyPlan(site: Site, folder: PlanFolder, limit?: number): Promise<Execution> {

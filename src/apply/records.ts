@@ -1,3 +1,4 @@
+import { roleOfFile } from '../inventory/file-names.ts';
 import type { FileStatus } from '../model/listing.ts';
 import type { Engine } from '../model/table.ts';
 import type { ClusterIdentity, PlanKind, Refresh } from '../plan/plan.ts';
@@ -12,6 +13,8 @@ export interface JournalHeader {
   /** The plan's folder when it was first run. */
   readonly dir: string;
   readonly cluster: ClusterIdentity;
+  /** The plan only runs scripts, so it leaves nothing to recover, undo or purge. */
+  readonly onlyScripts?: true;
 }
 
 /** A file's name, `fileId`, length and modification time. */
@@ -19,6 +22,11 @@ export type FileMark = readonly [name: string, id: number, length: number, modif
 
 export function markOf({ pathSuffix, fileId = 0, length, modificationTime }: FileStatus): FileMark {
   return [pathSuffix, fileId, length, modificationTime];
+}
+
+/** Without the hidden files that a swap replaces too. */
+export function dataOf(marks: readonly FileMark[]): FileMark[] {
+  return marks.filter(([name]) => roleOfFile(name) === 'data');
 }
 
 /** Puts one directory in the place of another. Undoing, rolling back and merging are swaps too. */

@@ -6,7 +6,7 @@ import type { Plan } from '../plan/plan.ts';
 import { sum } from '../support/collections.ts';
 import { renderTemplate } from '../support/templates.ts';
 import { type History, keptBy, type SwapRecord, stateOf } from './history.ts';
-import type { FileMark, JournalHeader, Left } from './records.ts';
+import { dataOf, type FileMark, type JournalHeader, type Left } from './records.ts';
 import { outputKey } from './tasks/placements.ts';
 
 interface Figures {
@@ -32,10 +32,6 @@ export interface Result {
   /** The longest that a directory was absent, in milliseconds. */
   readonly longestAbsence: number | null;
   readonly left: readonly Left[];
-}
-
-function dataOf(marks: readonly FileMark[]): FileMark[] {
-  return marks.filter(([name]) => !/^[._]/.test(name));
 }
 
 function bytesOf(marks: readonly FileMark[]): number {

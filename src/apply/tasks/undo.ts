@@ -8,7 +8,7 @@ import { type Attributes, commonAttributes, giveAttributes, readAttributes } fro
 import { among, examineBackup, firstChanged, firstOpen } from '../backup.ts';
 import type { History, SwapRecord } from '../history.ts';
 import { type Swapping, swapAll, withTable } from '../locking.ts';
-import type { FileMark, Swap } from '../records.ts';
+import { dataOf, type FileMark, type Swap } from '../records.ts';
 import { proveRefresh } from '../refresh.ts';
 import { isSamePlace, placeOf, type Run, targetFailure } from '../run.ts';
 import { reversalOf } from '../swap.ts';
@@ -108,9 +108,7 @@ async function carryAccessBack(run: Run, { location, backup, incoming, outgoing 
     directory: string,
     marks: readonly FileMark[],
   ): Promise<{ path: string; attributes: Attributes }[]> => {
-    const files = among((await filesystem.list(directory)) ?? [], marks).filter(
-      ({ pathSuffix }) => !/^[._]/.test(pathSuffix),
-    );
+    const files = among((await filesystem.list(directory)) ?? [], dataOf(marks));
     const read = async (status: FileStatus): Promise<{ path: string; attributes: Attributes }> => {
       const file = joinPath(directory, status.pathSuffix);
       return { path: file, attributes: await readAttributes({ filesystem, path: file }, status) };
