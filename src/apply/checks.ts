@@ -27,7 +27,7 @@ export interface Checked<O extends Output = Output> {
 export interface Checking {
   readonly step: Rewriting;
   readonly area: WorkArea;
-  /** Those that the stage script can write. */
+  /** Those that the scripts can write. */
   readonly codecs: readonly string[];
   /** Of directories above the sources that limit who can read them, and will not be above the new files. */
   readonly around?: readonly Attributes[];

@@ -8,8 +8,9 @@ import { joinPath } from '../model/location.ts';
 import type { PlanFolder } from '../plan/folder.ts';
 import type { Output, Rewriting } from '../plan/plan.ts';
 import { fieldsOf } from '../plan/rewriting.ts';
-import { bind, NUMBER } from '../sql/binding.ts';
+import { bind, codecsIn, NUMBER, UNBOUND } from '../sql/binding.ts';
 import type { Phase } from '../sql/rewrite.ts';
+import { DIALECTS } from '../sql/tables.ts';
 import { groupBy } from '../support/collections.ts';
 import { giveAttributes } from './attributes.ts';
 import { firstChanged } from './backup.ts';
@@ -19,7 +20,8 @@ import { type DataFile, inspectFiles, UnsuitableError } from './files/inspect.ts
 import { confirmHelpers } from './helpers.ts';
 import { type Attempt, markOf } from './records.ts';
 import type { Run } from './run.ts';
-import { type Checksums, readChecksums } from './verification.ts';
+import { shareOut } from './shares.ts';
+import { type Checksums, readChecksums, requireEveryLine } from './verification.ts';
 import type { WorkArea } from './work-area.ts';
 
 /** A directory of verified files with their final names and attributes, which only this account can reach. */
@@ -30,6 +32,10 @@ export interface Ready<O extends Output = Output> {
   readonly path: string;
   readonly directoryId: number;
   readonly files: readonly FileStatus[];
+}
+
+export function writableCodecs(folder: PlanFolder, { scripts }: Rewriting): string[] {
+  return [scripts.prepare, scripts.stage].flatMap((name) => codecsIn(folder.script(name)));
 }
 
 /** One attempt at copying some of a step's outputs, all of one codec, in a place that no other attempt has used. */
@@ -44,7 +50,7 @@ export class Staging<O extends Output> {
     private readonly step: Rewriting,
     private readonly area: WorkArea,
   ) {
-    this.id = step.attempt.replace(/attempt0$/, randomBytes(6).toString('hex'));
+    this.id = step.attempt.replace(UNBOUND, randomBytes(6).toString('hex'));
     this.stagingPath = joinPath(area.staging, this.id);
     this.readyPath = joinPath(area.ready, this.id);
   }
@@ -90,9 +96,10 @@ export class Staging<O extends Output> {
 
   /** Copies the rows, and takes the checksums. The result checks one output, and then takes its files from the engine. */
   async copy(batch: readonly Checked<O>[]): Promise<(checked: Checked<O>) => Promise<Ready<O>>> {
-    await this.execute('stage', batch);
+    const printed = await this.execute('stage', ...shareOut(batch, DIALECTS[this.step.engine].sessions));
+    if (this.step.from === 'text') requireEveryLine(printed);
     const staged = await this.listStaged();
-    const checksums = readChecksums(await this.execute('verify', batch));
+    const checksums = readChecksums([...printed, ...(await this.execute('verify', batch))]);
     return async (checked) => {
       const files = staged.get(checked.output.number) ?? [];
       await this.verify(checked, files, checksums);
@@ -111,9 +118,13 @@ export class Staging<O extends Output> {
     });
   }
 
-  private async execute(phase: Phase, batch: readonly Checked<O>[]): Promise<string[][]> {
-    this.run.note(`${this.step.table}: running ${this.step.scripts[phase]}`);
-    return this.run.sql(this.step.engine, await this.script(phase, batch), this.run.stop);
+  /** Runs a script for each share at once. Even after a failure it waits for all, so that none writes after the clean-up. */
+  private async execute(phase: Phase, ...shares: (readonly Checked<O>[])[]): Promise<string[][]> {
+    const { run, step } = this;
+    run.note(`${step.table}: running ${step.scripts[phase]}`);
+    const sessions = shares.map(async (share) => run.sql(step.engine, await this.script(phase, share), run.stop));
+    await Promise.allSettled(sessions);
+    return (await Promise.all(sessions)).flat();
   }
 
   /** Hidden, because HttpFS moves a directory inside one that a writer has just made at the destination. */

@@ -1,19 +1,32 @@
-import { OpsError } from '../model/errors.ts';
+import { OpsError, UsageError } from '../model/errors.ts';
 import { CHECKSUM_TAG } from '../sql/checksum.ts';
+import { LINE_LIMIT } from '../sql/hive-dialect.ts';
 import type { Side } from '../sql/rewrite.ts';
 import { groupBy } from '../support/collections.ts';
 import { formatCount, plural } from '../support/units.ts';
 
-/** What the verify script printed, for one output. */
+const NO_LINE_LIMIT = 2 ** 31 - 1;
+
+/** What the scripts printed, for one output. */
 export interface Checksums {
   /** The number of rows, if both sides agree in everything. It throws if they do not. */
   agreedRows(number: number): number;
 }
 
+/** Throws if Hive said that it passes over long lines, which the copy and the checksum would then both lack. */
+export function requireEveryLine(output: readonly (readonly string[])[]): void {
+  const setting = output.flat().find((cell) => cell.startsWith(`${LINE_LIMIT}=`));
+  if (setting && Number(setting.split('=')[1]) !== NO_LINE_LIMIT) {
+    throw new UsageError(
+      `Hive has ${setting}, and would drop longer lines; add --hiveconf ${LINE_LIMIT}=${NO_LINE_LIMIT} to engines.hive.command, or plan with --engine spark`,
+    );
+  }
+}
+
 export function readChecksums(output: readonly (readonly string[])[]): Checksums {
   const rows = output.map((cells) => cells.map((cell) => cell.trim())).filter(([tag]) => tag === CHECKSUM_TAG);
   const garbled = rows.find((cells) => cells.length !== 6 || !cells.slice(2).every((cell) => /^-?\d+$/.test(cell)));
-  if (garbled) throw new OpsError(`the verify script printed "${garbled.join(' ')}", which is no count and checksum`);
+  if (garbled) throw new OpsError(`a script printed "${garbled.join(' ')}", which is no count and checksum`);
   const groups = groupBy(rows, ([, side, number]) => `${side} ${number}`);
   const sideOf = (side: Side, number: number): { rows: number; text: string } => {
     const parts = (groups.get(`${side} ${number}`) ?? []).map((cells) => cells.slice(3));

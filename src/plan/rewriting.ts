@@ -10,6 +10,7 @@ import {
   type Storage,
   type TableDefinition,
 } from '../model/table.ts';
+import { UNBOUND } from '../sql/binding.ts';
 import type { Format } from '../sql/dialect.ts';
 import { type Phase, type RewriteOutput, rewriteScripts } from '../sql/rewrite.ts';
 import { renderTemplate } from '../support/templates.ts';
@@ -105,7 +106,7 @@ export function planRewriting(
   const id = stepId(index);
   const qualified = qualifiedName(table);
   const key = sha256(JSON.stringify([qualified, outputs])).slice(0, 8);
-  const attempt = `step${id}_${key}_attempt0`;
+  const attempt = `step${id}_${key}_${UNBOUND}`;
   const texts = rewriteScripts({
     ...formatsOf(batch),
     engine,

@@ -2,6 +2,12 @@
 export const NUMBER = 'impala_ops_n';
 export const PIECE = 'impala_ops_piece';
 
+/** The line that picks a helper's rows. As reviewed it passes them all, and satisfies Hive's strict mode. */
+export const FILTER_LINE = `    WHERE ${NUMBER} > 0`;
+
+/** What a planned attempt's name ends in, where each real attempt has random hex digits. */
+export const UNBOUND = 'attempt0';
+
 const CODEC_LINE = /^-- codec (\w+): (.*)$/;
 const SOURCE_LINE = new RegExp(`^  PARTITION \\(${NUMBER}=(\\d+),`);
 const DATABASE_LINE = /^CREATE DATABASE IF NOT EXISTS /;
@@ -10,7 +16,7 @@ export function codecLine(codec: string, statement: string): string {
   return `-- codec ${codec}: ${statement};`;
 }
 
-/** The codecs that a stage script can write. */
+/** The codecs that a batch's scripts can write. */
 export function codecsIn(sql: string): string[] {
   return sql.split('\n').flatMap((line) => CODEC_LINE.exec(line)?.[1] ?? []);
 }
@@ -25,12 +31,13 @@ export interface Binding {
   readonly databaseExists: boolean;
 }
 
-/** All that `apply` may do to a reviewed script: name the attempt, choose among its codecs, and leave lines out. */
+/** All that `apply` may do to a reviewed script: name the attempt, choose among its codecs, and narrow it. */
 export function bind(sql: string, binding: Binding): string {
   return sql
     .replaceAll(binding.planned, binding.attempt)
     .split('\n')
     .flatMap((line) => {
+      if (line === FILTER_LINE) return [`    WHERE ${NUMBER} IN (${[...binding.numbers].join(', ')})`];
       const [, codec, statement = ''] = CODEC_LINE.exec(line) ?? [];
       if (codec) return codec === binding.codec ? [statement] : [];
       const [, number] = SOURCE_LINE.exec(line) ?? [];

@@ -29,6 +29,13 @@ export interface WriteOptions {
   readonly version: ImpalaVersion | undefined;
 }
 
+/** The statements that choose each codec, by the name that the files give it. */
+export interface Codecs {
+  /** Whether they alter the new table, or set the session that writes to it. */
+  readonly on: 'table' | 'session';
+  readonly statements: Readonly<Record<string, readonly string[]>>;
+}
+
 /** What differs between the engines' SQL. Statements have no closing semicolon. */
 export interface Dialect {
   identifier(name: string): string;
@@ -41,8 +48,9 @@ export interface Dialect {
   /** Settings that make a query read every row from the files, and fail on any that it cannot. */
   readonly reading: readonly string[];
   writing(options: WriteOptions): string[];
-  /** The statements that choose each codec, by the name that the files give it. */
-  codecs(options: WriteOptions): Readonly<Record<string, readonly string[]>>;
+  codecs(options: WriteOptions): Codecs;
+  /** The most sessions that share a batch. One, for an engine that spreads small files over its tasks by itself. */
+  readonly sessions: number;
   /** Around an INSERT's SELECT: what sends all rows of the same keys to one writer, in this order. */
   routing(keys: readonly string[], sortBy: readonly string[]): { readonly hint: string[]; readonly tail: string[] };
   /** Text that differs for any two values of the type, holds no comma, and is NULL for NULL. */

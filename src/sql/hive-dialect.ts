@@ -1,37 +1,49 @@
 import type { FileFormat } from '../model/table.ts';
-import { type Dialect, propertyList, type WriteOptions } from './dialect.ts';
+import { type Codecs, type Dialect, propertyList, type WriteOptions } from './dialect.ts';
 
 const STORED_AS: Partial<Record<FileFormat, string>> = { parquet: 'PARQUET', orc: 'ORC', avro: 'AVRO' };
 
-const TEXT_CODECS = { gzip: 'GzipCodec', bzip2: 'BZip2Codec', deflate: 'DefaultCodec', snappy: 'SnappyCodec' };
+const TEXT_CODECS: Readonly<Record<string, string>> = {
+  gzip: 'GzipCodec',
+  bzip2: 'BZip2Codec',
+  deflate: 'DefaultCodec',
+  snappy: 'SnappyCodec',
+};
+
+/** Hadoop passes over text lines of this length. Secured clusters forbid setting it, so the scripts print it. */
+export const LINE_LIMIT = 'mapreduce.input.linerecordreader.line.maxlength';
 
 function eachCodec(codecs: readonly string[], statements: (codec: string) => string[]): Record<string, string[]> {
   return Object.fromEntries(codecs.map((codec) => [codec, statements(codec)]));
 }
 
-function codecs({ format, table }: WriteOptions): Record<string, string[]> {
-  const property = (key: string, value: string): string[] => [
-    `ALTER TABLE ${table} SET TBLPROPERTIES ('${key}'='${value.toUpperCase()}')`,
-  ];
-  const compressed = (setting: string): string[] => ['SET hive.exec.compress.output=true', `SET ${setting}`];
-  const none = ['SET hive.exec.compress.output=false'];
+function codecs({ format, table }: WriteOptions): Codecs {
+  const asProperty = (key: string, names: readonly string[], none: string): Codecs => ({
+    on: 'table',
+    statements: eachCodec([...names, 'none'], (codec) => [
+      `ALTER TABLE ${table} SET TBLPROPERTIES ('${key}'='${codec === 'none' ? none : codec.toUpperCase()}')`,
+    ]),
+  });
+  const asSetting = (names: readonly string[], setting: (codec: string) => string): Codecs => ({
+    on: 'session',
+    statements: {
+      none: ['SET hive.exec.compress.output=false'],
+      ...eachCodec(names, (codec) => ['SET hive.exec.compress.output=true', `SET ${setting(codec)}`]),
+    },
+  });
   switch (format) {
     case 'parquet':
-      return eachCodec(['snappy', 'gzip', 'zstd', 'lz4', 'none'], (codec) =>
-        property('parquet.compression', codec === 'none' ? 'uncompressed' : codec),
-      );
+      return asProperty('parquet.compression', ['snappy', 'gzip', 'zstd', 'lz4'], 'UNCOMPRESSED');
     case 'orc':
-      return eachCodec(['zlib', 'snappy', 'none'], (codec) => property('orc.compress', codec));
+      return asProperty('orc.compress', ['zlib', 'snappy'], 'NONE');
     case 'avro':
-      return {
-        none,
-        ...eachCodec(['snappy', 'deflate', 'bzip2'], (codec) => compressed(`avro.output.codec=${codec}`)),
-      };
-    default: {
-      const setting = 'mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.';
-      const named = Object.entries(TEXT_CODECS).map(([codec, name]) => [codec, compressed(setting + name)]);
-      return { none, ...Object.fromEntries(named) };
-    }
+      return asSetting(['snappy', 'deflate', 'bzip2'], (codec) => `avro.output.codec=${codec}`);
+    default:
+      return asSetting(
+        Object.keys(TEXT_CODECS),
+        (codec) =>
+          `mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.${TEXT_CODECS[codec]}`,
+      );
   }
 }
 
@@ -64,9 +76,14 @@ export const hive: Dialect = {
   },
   session: ['SET hive.stats.autogather=false'],
   reading: [
+    // Hive would otherwise compress a query's result, with a codec that may not suit it.
+    'SET hive.exec.compress.output=false',
     'SET hive.compute.query.using.stats=false',
     'SET hive.vectorized.execution.enabled=false',
     'SET hive.exec.orc.skip.corrupt.data=false',
+    'SET mapreduce.map.failures.maxpercent=0',
+    'SET mapreduce.reduce.failures.maxpercent=0',
+    `SET ${LINE_LIMIT}`,
   ],
   writing: ({ files }) => [
     'SET hive.exec.dynamic.partition=true',
@@ -75,6 +92,9 @@ export const hive: Dialect = {
     `SET hive.exec.max.dynamic.partitions.pernode=${files}`,
   ],
   codecs,
+  // Hive sizes a job by its bytes, so one task would open thousands of small files and close every new one in turn.
+  // On MapReduce, Hive 2.3 and 3 also pay for each of the job's partitions at each file.
+  sessions: 8,
   routing: (keys, sortBy) => ({
     hint: [],
     tail: [`DISTRIBUTE BY ${keys.join(', ')}`, `SORT BY ${[...keys, ...sortBy].join(', ')}`],

@@ -31,13 +31,16 @@ export const impala: Dialect = {
     `SET PARQUET_FILE_SIZE=${Math.min(2 * targetSize, LARGEST_FILE)}`,
     'SET PARQUET_ANNOTATE_STRINGS_UTF8=true',
   ],
-  codecs: ({ version }) =>
-    Object.fromEntries(
+  codecs: ({ version }) => ({
+    on: 'session',
+    statements: Object.fromEntries(
       ['snappy', 'gzip', 'none', ...(isAtLeast(version, 3, 3) ? ['zstd', 'lz4'] : [])].map((codec) => [
         codec,
         [`SET COMPRESSION_CODEC=${codec}`],
       ]),
     ),
+  }),
+  sessions: 1,
   routing: () => ({ hint: ['/* +SHUFFLE,CLUSTERED */'], tail: [] }),
   valueText(expression, type) {
     // fnv_hash reads the binary form, and takes neither of these as it is.

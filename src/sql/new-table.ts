@@ -24,7 +24,7 @@ export function createScript(engine: Engine, table: NewTable): string {
   const keys = table.keys.map((key) => dialect.identifier(key.name));
   return script(
     '-- The new table, over the files that the earlier steps have put in its directory.',
-    ...(engine === 'impala' ? dialect.session : []),
+    ...dialect.session,
     createExternalTable(dialect, { ...table, name, format: 'parquet', properties }, 'IF NOT EXISTS '),
     ...(keys.length > 0 ? [dialect.recoverPartitions(name)] : []),
     ...dialect.analyse(name, keys),

@@ -2,9 +2,9 @@ import { type Field, formatType, scalar } from '../model/column-type.ts';
 import type { ImpalaVersion } from '../model/impala-version.ts';
 import type { Engine } from '../model/table.ts';
 import { sum } from '../support/collections.ts';
-import { codecLine, NUMBER, PIECE } from './binding.ts';
+import { codecLine, FILTER_LINE, NUMBER, PIECE } from './binding.ts';
 import { checksumQuery, hashOf, valuesOf } from './checksum.ts';
-import { type Dialect, type Format, script } from './dialect.ts';
+import { type Codecs, type Dialect, type Format, script, type WriteOptions } from './dialect.ts';
 import { createExternalTable, DIALECTS, tableName } from './tables.ts';
 
 /** The rows that become one directory's files. */
@@ -60,18 +60,24 @@ export function rewriteScripts(rewrite: Rewrite): Record<Phase, string> {
       '-- Two external helper tables: one points at the directories to read, and the other is new and empty.',
       ...dialect.session,
       ...prepare(rewrite, dialect),
+      // Not in `stage`, where sessions would wait for each other's lock on the table.
+      ...codecLines(rewrite, 'table'),
     ),
     stage: script(
       '-- Copies the rows into the staging area. The live directories are only read.',
       ...dialect.session,
       ...dialect.reading,
-      ...stage(rewrite, dialect),
-    ),
-    verify: script(
-      '-- The count and the checksum of the old and the new rows must agree for each number and part.',
-      ...dialect.session,
+      ...dialect.writing(writeOptions(rewrite)),
+      ...codecLines(rewrite, 'session'),
+      insert(rewrite, dialect),
+      '-- A second, independent read of the old files, for their count and checksum.',
       ...dialect.reading,
       checksum('old'),
+    ),
+    verify: script(
+      '-- The count and the checksum of the new rows must be those of the old, for each number and part.',
+      ...dialect.session,
+      ...dialect.reading,
       checksum('new'),
     ),
     cleanup: script(
@@ -133,7 +139,7 @@ function prepare(rewrite: Rewrite, dialect: Dialect): string[] {
   ];
 }
 
-/** A subquery for one side's rows. The filter passes every row, and satisfies Hive's strict mode. */
+/** A subquery for one side's rows. */
 function rowsOf(rewrite: Rewrite, side: Side): string {
   const dialect = DIALECTS[rewrite.engine];
   const carried = rewrite.carried.map(({ name, type }, index) => {
@@ -143,36 +149,36 @@ function rowsOf(rewrite: Rewrite, side: Side): string {
     const value = formatType(type) === 'boolean' ? `lower(${text}) = 'true'` : `cast(${text} AS ${formatType(type)})`;
     return `, ${value} AS ${dialect.identifier(name)}`;
   });
-  return `(SELECT h.*${side === 'old' ? carried.join('') : ''} FROM ${helper(rewrite, side)} h WHERE ${NUMBER} > 0)`;
+  return `(SELECT h.*${side === 'old' ? carried.join('') : ''} FROM ${helper(rewrite, side)} h\n${FILTER_LINE}\n  )`;
 }
 
-function stage(rewrite: Rewrite, dialect: Dialect): string[] {
-  const { outputs, targetSize, version } = rewrite;
-  const table = helper(rewrite, 'new');
-  const options = {
-    format: rewrite.to.format,
-    targetSize,
-    version,
-    table,
-    files: sum(outputs, ({ pieces }) => pieces),
-  };
+function writeOptions(rewrite: Rewrite): WriteOptions {
+  const { to, outputs, targetSize, version } = rewrite;
+  const files = sum(outputs, ({ pieces }) => pieces);
+  return { format: to.format, targetSize, version, table: helper(rewrite, 'new'), files };
+}
+
+function codecLines(rewrite: Rewrite, on: Codecs['on']): string[] {
+  const codecs = DIALECTS[rewrite.engine].codecs(writeOptions(rewrite));
+  if (codecs.on !== on) return [];
+  return [
+    '-- apply turns on the lines for the codec that it finds in the files.',
+    ...Object.entries(codecs.statements).flatMap(([codec, lines]) => lines.map((line) => codecLine(codec, line))),
+  ];
+}
+
+function insert(rewrite: Rewrite, dialect: Dialect): string {
   const values = valuesOf(dialect, [...rewrite.fields, ...rewrite.carried]);
   // By the row's content, so that a task that runs again sends each row to the same file.
-  const piece = outputs.every(({ pieces }) => pieces === 1)
+  const piece = rewrite.outputs.every(({ pieces }) => pieces === 1)
     ? `cast(${PIECES} - 1 AS int)`
     : `cast(CASE WHEN ${PIECES} = 1 THEN 0 ELSE pmod(${hashOf(dialect, values)}, ${PIECES}) END AS int)`;
   const { hint, tail } = dialect.routing([NUMBER, PIECE], rewrite.sortBy.map(dialect.identifier));
-  const insert = [
-    [`INSERT INTO TABLE ${table} PARTITION (${NUMBER}, ${PIECE})`, ...hint].join(' '),
+  return [
+    [`INSERT INTO TABLE ${helper(rewrite, 'new')} PARTITION (${NUMBER}, ${PIECE})`, ...hint].join(' '),
     `SELECT ${values.map(({ expression }) => expression).join(', ')},`,
     `  ${NUMBER}, ${piece} AS ${PIECE}`,
     `FROM ${rowsOf(rewrite, 'old')} r`,
     ...tail,
-  ];
-  return [
-    ...dialect.writing(options),
-    '-- apply turns on the lines for the codec that it finds in the files.',
-    ...Object.entries(dialect.codecs(options)).flatMap(([codec, lines]) => lines.map((line) => codecLine(codec, line))),
-    insert.join('\n'),
-  ];
+  ].join('\n');
 }

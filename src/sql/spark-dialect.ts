@@ -10,6 +10,7 @@ const REBASE_MODES = ['spark.sql.legacy.parquet', 'spark.sql.parquet'].flatMap((
 /** Spark speaks Hive's SQL for Hive tables; only its settings differ. */
 export const spark: Dialect = {
   ...hive,
+  sessions: 1,
   session: [
     '-- Otherwise the escapes in a literal, such as those of a delimiter, could be taken as they stand.',
     'SET spark.sql.parser.escapedStringLiterals=false',

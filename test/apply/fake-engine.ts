@@ -83,7 +83,7 @@ export class FakeEngine {
       }
     } else if (statement.startsWith('INSERT')) {
       const root = parseLocation(catalog.table(table).location!).path;
-      for (const [number, lines] of this.read(table.replace(/_new$/, '_old'))) {
+      for (const [number, lines] of this.read(table.replace(/_new$/, '_old'), statement)) {
         const content = this.corrupt(lines)
           .map((line) => `${line}\n`)
           .join('');
@@ -92,7 +92,7 @@ export class FakeEngine {
       }
     } else if (statement.startsWith('SELECT')) {
       const side = table.slice(-3);
-      return [...this.read(table)].map(([number, lines]) => {
+      return [...this.read(table, statement)].map(([number, lines]) => {
         const checksum = createHash('md5').update(lines.join('\n')).digest().readUInt32BE();
         return ['impala-ops-checksum', side, number, '0', `${lines.length}`, `${checksum}`];
       });
@@ -100,7 +100,8 @@ export class FakeEngine {
     return undefined;
   }
 
-  private read(helper: string) {
+  private read(helper: string, statement: string) {
+    const numbers = /WHERE impala_ops_n IN \((.*)\)/.exec(statement)![1]!.split(', ');
     const { location, partitions } = this.cluster.catalog.table(helper);
     const directories = helper.endsWith('_old')
       ? [...partitions.values()].map((partition) => [partition.name, parseLocation(partition.location!).path] as const)
@@ -111,6 +112,6 @@ export class FakeEngine {
       const lines = linesIn(this.cluster, path);
       return [/\d+/.exec(name)![0], helper.endsWith('_old') ? this.misread(lines) : lines] as const;
     });
-    return new Map(read.filter(([, lines]) => lines.length > 0));
+    return new Map(read.filter(([number, lines]) => numbers.includes(number) && lines.length > 0));
   }
 }

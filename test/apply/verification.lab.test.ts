@@ -50,8 +50,10 @@ function saboteur(engine: 'hive' | 'spark', numbers: string[]) {
     `const fs = require('node:fs');
     const script = process.argv.at(-1);
     const sql = fs.readFileSync(script, 'utf8');
-    const rows = sql.includes('INSERT') ? ${JSON.stringify(renumbered(FAULTY_ROWS))} : ${JSON.stringify(renumbered(HALF_SEEN))};
-    fs.writeFileSync(script, sql.replace(/\\(SELECT h\\.\\* FROM (\\S+_old\`) h WHERE impala_ops_n > 0\\)/g, rows));
+    const rows = [${JSON.stringify(renumbered(FAULTY_ROWS))}, ${JSON.stringify(renumbered(HALF_SEEN))}];
+    const oldRows = /\\(SELECT h\\.\\* FROM (\\S+_old\`) h\\s+WHERE .*\\s+\\)/g;
+    const parts = sql.split(/(?=^SELECT 'impala-ops)/m).map((part, index) => part.replace(oldRows, rows[index]));
+    fs.writeFileSync(script, parts.join(''));
     const args = [...${JSON.stringify(args)}, ...process.argv.slice(2)];
     process.exitCode = require('node:child_process').spawnSync(${JSON.stringify(program)}, args, { stdio: 'inherit' }).status;`,
   );

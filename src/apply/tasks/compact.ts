@@ -3,7 +3,6 @@ import { OpsError } from '../../model/errors.ts';
 import type { FileStatus } from '../../model/listing.ts';
 import type { PlanFolder } from '../../plan/folder.ts';
 import type { CompactStep, Output, Refresh, Source } from '../../plan/plan.ts';
-import { codecsIn } from '../../sql/binding.ts';
 import { formatTime, plural } from '../../support/units.ts';
 import { backupPath } from '../backup.ts';
 import { type Checked, type Checking, checkOutput, checkReplaceable, checkRoom, rememberRefusal } from '../checks.ts';
@@ -15,7 +14,7 @@ import { proveRefresh } from '../refresh.ts';
 import { rewrite } from '../rewrite.ts';
 import { placeOf, type Run, targetFailure } from '../run.ts';
 import { accessOf, checkNoWriterLog, type LiveSource, listSource, readDefinitions } from '../sources.ts';
-import type { Ready } from '../staging.ts';
+import { type Ready, writableCodecs } from '../staging.ts';
 import { conflictOutcome, swapOutcome } from '../swap-outcome.ts';
 import { type Observation, type Outcome, type Reporter, type State, settled, type Task } from '../task.ts';
 import { examineWorkArea, type WorkArea } from '../work-area.ts';
@@ -57,7 +56,7 @@ export class CompactTask implements Task {
     const checked: Checked[] = [];
     const unsuitable = new Map<Output, string>();
     const area = await examineWorkArea(run, step.workDir, step.engine);
-    const check = await this.checker(run, { step, area, codecs: codecsIn(this.folder.script(step.scripts.stage)) });
+    const check = await this.checker(run, { step, area, codecs: writableCodecs(this.folder, step) });
     while (waiting.length > 0 && checked.length < limit && !run.stop.aborted) {
       const next = waiting.splice(0, Math.min(CHECKED_AT_ONCE, limit - checked.length));
       const results = await Promise.allSettled(next.map(check));

@@ -4,7 +4,7 @@ import { COMPACTED_PREFIX } from '../../model/listing.ts';
 import { isWithin, joinPath, parentOf } from '../../model/location.ts';
 import type { PlanFolder } from '../../plan/folder.ts';
 import type { CopyStep } from '../../plan/plan.ts';
-import { codecsIn } from '../../sql/binding.ts';
+import { UNBOUND } from '../../sql/binding.ts';
 import { sum } from '../../support/collections.ts';
 import { plural } from '../../support/units.ts';
 import { type Attributes, commonAttributes, giveAttributes, readAttributes } from '../attributes.ts';
@@ -15,7 +15,7 @@ import { markOf } from '../records.ts';
 import { rewrite } from '../rewrite.ts';
 import { placeOf, type Run, targetFailure } from '../run.ts';
 import { type LiveSource, readDefinitions } from '../sources.ts';
-import type { Ready } from '../staging.ts';
+import { type Ready, writableCodecs } from '../staging.ts';
 import type { Observation, Outcome, State, Task } from '../task.ts';
 import { examineWorkArea } from '../work-area.ts';
 import { type CopyOutput, digestOf, isPlaced, listSources, outputKey } from './placements.ts';
@@ -47,7 +47,7 @@ export class CopyTask implements Task {
       throw new OpsError(`${step.root} exists already, and this plan did not make it; remove it first`);
     }
     const area = await examineWorkArea(run, step.workDir, step.engine);
-    const codecs = codecsIn(folder.script(step.scripts.stage));
+    const codecs = writableCodecs(folder, step);
     const { table, confirm } = await readDefinitions(run, step);
     const outcomes: Outcome[] = [];
     const checked: Checked<CopyOutput>[] = [];
@@ -125,9 +125,7 @@ export class CopyTask implements Task {
     await run.journal.append({ type: 'placing', output: key });
     const directory = await this.makeDirectory(run, output.directory, access.directory);
     const { filesystem } = directory;
-    const own = new RegExp(
-      `^${COMPACTED_PREFIX}${this.step.attempt.replace('attempt0', '[0-9a-f]+')}_${output.number}-`,
-    );
+    const own = new RegExp(`^${COMPACTED_PREFIX}${this.step.attempt.replace(UNBOUND, '[0-9a-f]+')}_${output.number}-`);
     for (const { pathSuffix } of (await filesystem.list(directory.path)) ?? []) {
       if (own.test(pathSuffix)) await filesystem.delete(joinPath(directory.path, pathSuffix));
     }
