@@ -5,7 +5,7 @@ import type { ScanBenchOptions } from './scan/index.ts';
 
 const USAGE = `Usage: npm run bench -- [scan] [audit] [compact] [OPTION]...
 
-With no suite named, all run. The options are for the scan suite:
+With no suite named, all run. --rounds is for scan and compact, and the other options for scan:
   --partitions N        the size of the warehouse (200000)
   --seed N              which warehouse of that size (1)
   --table-partitions N  add one table with this many partitions
@@ -48,8 +48,8 @@ async function main(): Promise<void> {
   };
   for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
     console.log(`\n## ${name}\n`);
-    const suite: { run(options?: ScanBenchOptions): Promise<void> } = await import(SUITES[name] ?? name);
-    await (name === 'scan' ? suite.run(options) : suite.run());
+    const suite: { run(options: ScanBenchOptions): Promise<void> } = await import(SUITES[name] ?? name);
+    await suite.run(options);
   }
 }
 

@@ -44,12 +44,12 @@ export class Engines {
     const metastore = ['org.apache.hadoop.hive.metastore.HiveMetaStore', '-p', String(ports.metastore)];
     await daemons.start({
       name: 'metastore',
-      argv: [...this.hiveJava('1g'), ...metastore],
+      argv: [...this.hiveJava('-Xmx1g', ...LIGHT_JVM), ...metastore],
       port: ports.metastore,
       env,
     });
     const server = 'org.apache.hive.service.server.HiveServer2';
-    await daemons.start({ name: 'hiveserver', argv: [...this.hiveJava('3g'), server], port: ports.hive, env });
+    await daemons.start({ name: 'hiveserver', argv: [...this.hiveJava('-Xmx3g'), server], port: ports.hive, env });
   }
 
   async down(): Promise<void> {
@@ -66,13 +66,13 @@ export class Engines {
     return join(this.layout.run, 'bin', CLIENTS[engine].program);
   }
 
-  private hiveJava(heap: string): string[] {
+  private hiveJava(...jvmOptions: string[]): string[] {
     const jars = join(SOFTWARE, 'hive');
     // hive-exec bundles an old Guava, which must come after Hadoop's on the class path.
     const first = readdirSync(jars).filter((jar) => /^(guava-|jline-2)/.test(jar));
     const classPath = [this.layout.conf, ...first.map((jar) => join(jars, jar)), `${jars}/*`].join(':');
     const properties = ['-Dfile.encoding=UTF-8', `-Dhive.log.dir=${join(this.layout.run, 'log')}`];
-    return [JAVA_8, `-Xmx${heap}`, ...LIGHT_JVM, '-Xverify:none', ...properties, '-cp', classPath];
+    return [JAVA_8, ...jvmOptions, '-Xverify:none', ...properties, '-cp', classPath];
   }
 
   private writeHiveSite(): void {
@@ -113,7 +113,9 @@ export class Engines {
     mkdirSync(join(folder, 'bin'), { recursive: true });
 
     const beeline = ['org.apache.hive.beeline.BeeLine', '-u', `jdbc:hive2://${server}`, '-n', USER];
-    writeWrapper(this.wrapper('hive'), [...this.hiveJava('512m'), ...beeline], { HADOOP_HOME: folder });
+    writeWrapper(this.wrapper('hive'), [...this.hiveJava('-Xmx512m', ...LIGHT_JVM), ...beeline], {
+      HADOOP_HOME: folder,
+    });
 
     const hiveProtocol = ['--strict_hs2_protocol', '--use_ldap_test_password', '--protocol=hs2'];
     writeWrapper(this.wrapper('impala'), [join(python, 'impala-shell'), ...hiveProtocol, '-i', server]);
