@@ -1,6 +1,7 @@
 import { deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { profileReport } from '../../src/queries/profile/report.ts';
+import { webPageText } from '../../src/queries/profile/text-form.ts';
 import { GB, MB } from '../../src/support/units.ts';
 import { CLICKS, HEALTHY, joinPlan, scanPlan, scanRan, USERS } from './cases.ts';
 import { figuresOf, layouts, profiled, rulesOf, saved } from './helpers.ts';
@@ -41,6 +42,7 @@ test.each(
     'a profile log with Windows line ends': `\ufeff${asArchive(TREE).replace('\n', '\r\n')}`,
     'a shell transcript': `[host:21000] sales> profile;\nQuery Runtime Profile:\n${TEXT}\n[host:21000] sales> exit;\n`,
     'a saved web page': `<!DOCTYPE html>\n<html><body><h2>Profile</h2><pre id="text">${html(TEXT)}</pre></body></html>`,
+    'a web page with non-breaking spaces': `<!DOCTYPE html>\n<html><pre>${html(TEXT).replaceAll(' ', '&nbsp;')}</pre></html>`,
     'a paste without indentation': TEXT.replace(/^ +/gm, ''),
     'a paste with squeezed and non-breaking spaces': TEXT.replace(/ +/g, '\u00a0').replaceAll('\n', '\n\n'),
   }),
@@ -48,6 +50,10 @@ test.each(
   const report = await profiled(content);
   expect(report.warnings).toEqual([]);
   expect(figuresOf(report)).toEqual(figuresOf(await profiled(TEXT)));
+});
+
+test('any entity of a saved web page is decoded, and only once', () => {
+  expect(webPageText('<pre>K&ouml;ln &#x1F600; &#128512; &amp;lt; a&copy=1</pre>')).toBe('Köln 😀 😀 &lt; a&copy=1');
 });
 
 describe('other printers', () => {

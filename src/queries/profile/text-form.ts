@@ -1,3 +1,4 @@
+import { decodeHTMLStrict } from 'entities/decode';
 import { printedCounter, printedTime } from '../printed.ts';
 import { type RawProfile, SectionList } from './sections.ts';
 
@@ -128,16 +129,12 @@ function keyAndValue(line: string): [string, string] {
   return colon < 0 ? [line, ''] : [line.slice(0, colon), line.slice(colon + 2).trim()];
 }
 
-const ENTITIES: Readonly<Record<string, string>> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: ' ' };
-
 /** The text of the `pre` elements in which Impala's web pages show a profile, a plan or a summary. */
 export function webPageText(html: string): string {
   const blocks = html.split(/<pre\b[^<>]*>/i).slice(1);
-  return blocks
+  const escaped = blocks
     .map((block) => block.split(/<\/pre>/i, 1).join(''))
     .join('\n')
-    .replace(/<\/?(code|span)\b[^<>]*>/gi, '')
-    .replace(/&(?:#(\d{1,5}|x[\da-f]{1,4})|(amp|lt|gt|quot|apos|nbsp));/g, (_, code?: string, name = '') =>
-      code ? String.fromCodePoint(Number(`0${code}`)) : (ENTITIES[name] ?? ''),
-    );
+    .replace(/<\/?(code|span)\b[^<>]*>/gi, '');
+  return decodeHTMLStrict(escaped).replaceAll('\u00a0', ' ');
 }
