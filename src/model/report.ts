@@ -9,7 +9,7 @@ export function severityRank(severity: Severity): number {
 export type Cell = string | number | boolean | null;
 
 /** How people are shown a number. JSON and CSV keep it raw. Durations are in milliseconds. */
-export type Unit = 'count' | 'bytes' | 'duration' | 'percent' | 'bytes/s' | 'rows/s';
+export type Unit = 'count' | 'bytes' | 'duration';
 
 export interface Finding {
   readonly rule: string;

@@ -5,9 +5,6 @@ const NUMBER_FORMATS: Readonly<Record<Unit, (value: number) => string>> = {
   count: formatCount,
   bytes: formatBytes,
   duration: formatDuration,
-  percent: (value) => `${Number(value.toFixed(1))}%`,
-  'bytes/s': (value) => `${formatBytes(value)}/s`,
-  'rows/s': (value) => `${formatCount(value)} rows/s`,
 };
 
 /** A value as people read it. It is not escaped yet. */
