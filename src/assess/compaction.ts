@@ -36,7 +36,7 @@ export function filesAfterRewrite(bytes: number, targetSize: number): number {
   return Math.max(1, Math.round(bytes / targetSize));
 }
 
-function isWorthCompacting(listing: ReadListing, { smallFile, targetSize, minFiles }: Thresholds): boolean {
+export function isWorthCompacting(listing: ReadListing, { smallFile, targetSize, minFiles }: Thresholds): boolean {
   if (listing.lengths.length < minFiles) return false;
   const small = listing.writer === 'impala-ops' ? Math.min(smallFile, targetSize / OWN_FILE_SHRINKAGE) : smallFile;
   return (

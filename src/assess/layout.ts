@@ -1,7 +1,7 @@
 import type { Partition, Table } from '../model/table.ts';
 import type { Thresholds } from '../model/thresholds.ts';
 import { compareText } from '../support/collections.ts';
-import { formatBytes, formatCount, plural } from '../support/units.ts';
+import { formatBytes, formatCount, GB, plural } from '../support/units.ts';
 import { calendarRanks, Forecaster, type Layout, type LayoutForecast } from './layout-forecast.ts';
 import {
   coarsenedKey,
@@ -40,6 +40,9 @@ export interface PartitionGroup {
 
 /** With more keys than this, only the last ones are dropped, or the candidates would run into the hundreds. */
 const FREE_KEYS = 5;
+
+/** Without partitions, any query may open every file and any correction rewrites them all. Past this, that is too dear. */
+const LARGEST_UNPARTITIONED = 100 * GB;
 
 /** Each key kept, coarsened or dropped. The first is today's layout. */
 function combinations(table: Table, old: readonly KeyValues[]): LayoutKey[][] {
@@ -81,7 +84,11 @@ function recommend(
   const limits = `at most ${formatCount(partitionsWarning)} partitions, with a median of ${formatBytes(smallFile)} or more`;
   if (isSound(current)) return { recommended: undefined, reason: `Today's layout already has ${limits}.` };
   const fewer = candidates.filter(({ partitions }) => partitions < current.partitions);
-  const [best] = fewer.filter(isSound).sort((a, b) => a.correctionBytes - b.correctionBytes);
+  const isMonolith = ({ partitions, largestBytes }: LayoutForecast): boolean =>
+    partitions === 1 && largestBytes > LARGEST_UNPARTITIONED;
+  const [best] = fewer
+    .filter((layout) => isSound(layout) && !isMonolith(layout))
+    .sort((a, b) => a.correctionBytes - b.correctionBytes);
   if (best) {
     const cost = `one ${unit}'s correction rewrites the least in it (${formatBytes(best.correctionBytes)})`;
     return { recommended: best, reason: `Of the layouts that have ${limits}, ${cost}.` };
@@ -89,6 +96,12 @@ function recommend(
   const none = fewer.find(({ keys }) => keys.length === 0);
   if (!none)
     return { recommended: undefined, reason: `It has only ${plural(current.partitions, 'partition')} with data.` };
+  if (isMonolith(none)) {
+    return {
+      recommended: undefined,
+      reason: `At ${formatBytes(none.largestBytes)} it is too large to go without partitions, and its keys give no other layout that has ${limits}. It needs a new key, such as a range or a hash of an old one.`,
+    };
+  }
   return {
     recommended: none,
     reason: `The whole table is ${formatBytes(none.largestBytes)}, too little to partition.`,

@@ -1,5 +1,5 @@
 import { formatBytes, plural } from '../support/units.ts';
-import { planCommand } from './commands.ts';
+import { partitionsCommand, planCommand } from './commands.ts';
 import type { Remedy } from './rule.ts';
 import type { Subject } from './subject.ts';
 
@@ -19,4 +19,28 @@ export function repartitioning(subject: Subject): Remedy | undefined {
     gain: { files: Math.max(0, totals.files - files), partitions: totals.partitions - partitions },
     evidence: { recommendedKeys: by, partitionsAfter: partitions, filesAfter: files },
   };
+}
+
+/** The remedy where a plan would refuse the table as it stands, if it would. `byHand` says what else can be done. */
+export function unblocking(subject: Subject, kind: 'convert' | 'repartition', byHand: string): Remedy | undefined {
+  if (!subject.obstacle) return undefined;
+  return listing(
+    subject,
+    `"plan ${kind}" cannot copy it as it stands: ${subject.obstacle}. Put that right and scan again, or ${byHand}.`,
+  );
+}
+
+/** The best way to fewer partitions that is open to the table. */
+export function fewerPartitions(subject: Subject): Remedy {
+  const byHand =
+    'drop the partitions that are empty or no longer read, and have its writer use a coarser key, such as a range or a hash of an old one';
+  return (
+    repartitioning(subject) ??
+    unblocking(subject, 'repartition', byHand) ??
+    listing(subject, `"plan repartition" has no layout to build for it, so ${byHand}.`)
+  );
+}
+
+function listing(subject: Subject, advice: string): Remedy {
+  return { advice: `${advice} List the partitions:`, command: partitionsCommand(subject), evidence: {} };
 }

@@ -1,6 +1,6 @@
 import { assessCompaction, type CompactionAssessment } from '../assess/compaction.ts';
 import { assessLayouts, type LayoutForecast } from '../assess/layout.ts';
-import { convertRefusal } from '../assess/rewrite.ts';
+import { convertRefusal, tableRefusal } from '../assess/rewrite.ts';
 import { assessStatistics, type StatisticsAssessment } from '../assess/statistics.ts';
 import type { ImpalaVersion } from '../model/impala-version.ts';
 import { qualifiedName, type Table } from '../model/table.ts';
@@ -25,6 +25,7 @@ export class Subject {
   readonly census: Census;
   readonly compaction: CompactionAssessment;
   readonly statistics: StatisticsAssessment;
+  private obstacleResult?: { readonly reason?: string };
   private layoutResult?: { readonly recommended?: LayoutForecast };
 
   constructor(
@@ -39,14 +40,21 @@ export class Subject {
     this.statistics = assessStatistics(table, { thresholds: this.thresholds, impalaVersion });
   }
 
-  /** Whether `plan convert` and `plan repartition` can copy it. */
+  /** Whether it is of a kind that `plan convert` and `plan repartition` copy. */
   get rebuildable(): boolean {
-    return convertRefusal(this.table, { impalaVersion: this.options.impalaVersion }) === undefined;
+    return tableRefusal(this.table) === undefined;
+  }
+
+  /** Why they refuse it as it stands, though it is of such a kind: a partition that is missing, say. */
+  get obstacle(): string | undefined {
+    const { impalaVersion } = this.options;
+    this.obstacleResult ??= this.rebuildable ? { reason: convertRefusal(this.table, { impalaVersion }) } : {};
+    return this.obstacleResult.reason;
   }
 
   /** The layout that `plan repartition` would build, if any. It is costly, so rules ask for it last. */
   get betterLayout(): LayoutForecast | undefined {
-    this.layoutResult ??= this.rebuildable ? assessLayouts(this.table, this.thresholds) : {};
+    this.layoutResult ??= this.rebuildable && !this.obstacle ? assessLayouts(this.table, this.thresholds) : {};
     return this.layoutResult.recommended;
   }
 }

@@ -50,7 +50,7 @@ const WRITERS: Readonly<Record<Exclude<Writer, 'unknown' | 'impala-ops'>, Writer
   },
 };
 
-export function namesWriter(writer: Writer): writer is keyof typeof WRITERS {
+function namesWriter(writer: Writer): writer is keyof typeof WRITERS {
   return writer in WRITERS;
 }
 

@@ -77,6 +77,17 @@ test('a sound layout is left alone, and a tiny table loses its partitions', () =
   expect(assessLayouts(tableOf([''], KB), THRESHOLDS)).toMatchObject({ recommended: undefined, candidates: [] });
 });
 
+test('a large table is never left in one piece', () => {
+  const customers = Array.from({ length: 20_000 }, (_, id) => `customer=${id}`);
+  expect(assessLayouts(tableOf(customers, MB), THRESHOLDS).recommended?.by).toBe('none');
+  for (const names of [customers, customers.map((name) => `region=eu/${name}`)]) {
+    expect(assessLayouts(tableOf(names, GB), THRESHOLDS)).toMatchObject({
+      recommended: undefined,
+      reason: expect.stringContaining('19.5 TB'),
+    });
+  }
+});
+
 test('01 and 1 are one integer, NULL is kept, and empty partitions make none', () => {
   const names = ['m=01', 'm=1', 'm=__HIVE_DEFAULT_PARTITION__'];
   const partitions = [...names.map((name) => partition(name, [5])), partition('m=2', [])];

@@ -13,6 +13,34 @@ test('the rules are the documented ones', () => {
   expect(RULES.map(({ id }) => id)).toEqual(headings);
 });
 
+const UNFINISHED = { files: 1, bytes: 1, newest: NOW, examples: ['a.tmp'] };
+const OBSTACLES = [
+  ['does not exist', partition('ds=x', [], { listing: { state: 'missing' } })],
+  ['denied', partition('ds=x', [], { listing: { state: 'unread', reason: 'denied' } })],
+  ['a.tmp', partition('ds=x', [], { listing: listing([], { unfinished: UNFINISHED }) })],
+] as const;
+
+describe.each(['text-format', 'tiny-partitions', 'too-many-partitions'])('%s', (rule) => {
+  test.each(OBSTACLES)('names the one partition that stops its plan: %s', (reason, obstacle) => {
+    const options = { thresholds: () => ({ ...THRESHOLDS, partitionsWarning: 100 }) };
+    expect(finder(rule)(table([...days(200, [MB], { storage: TEXT }), obstacle]), options)).toMatchObject({
+      remedy: expect.stringMatching(`partition ds=x: .*${reason}`),
+      command: 'impala-ops partitions sales.orders',
+    });
+  });
+});
+
+test.each(['tiny-partitions', 'too-many-partitions'])(
+  '%s asks a huge table for a coarser key, not for none',
+  (rule) => {
+    const customers = Array.from({ length: 10_001 }, (_, id) => partition(`id=${id}`, [id % 3 ? MB : 6 * GB]));
+    expect(finder(rule)(table(customers))).toMatchObject({
+      remedy: expect.stringContaining('a range or a hash'),
+      command: 'impala-ops partitions sales.orders',
+    });
+  },
+);
+
 describe('too-many-partitions', () => {
   const find = finder('too-many-partitions');
 

@@ -9,6 +9,8 @@ import { hostileText } from '../report/sample.ts';
 
 import { days, files, finder, writtenBy } from './subjects.ts';
 
+const SMALL_TARGET = { thresholds: () => ({ ...THRESHOLDS, targetSize: 64 * MB }) };
+
 describe('small-files', () => {
   const find = finder('small-files');
 
@@ -54,6 +56,14 @@ describe('small-files', () => {
     const found = find(table([writtenBy({ writer: 'kafka-connect' })]));
     expect(found).toMatchObject({ severity: 'info', remedy: expect.stringContaining('flush.size') });
     expect(found?.remedy).not.toContain('plan compact');
+  });
+
+  test('reports files that cannot be compacted though their writer is unknown, with their own reason', () => {
+    const unread = partition('ds=0', [], { listing: { state: 'unread', reason: 'denied' } });
+    const found = find(table([unread, writtenBy({ writer: 'unknown', nestedFiles: 1 })]));
+    expect(found).toMatchObject({ severity: 'info', command: 'impala-ops partitions sales.orders --only small' });
+    expect(found?.remedy).toMatch(/subdirectories.*fewer, larger batches/);
+    expect(find(table([unread, writtenBy({ writer: 'impala-ops' }, files(9, 20 * MB))]), SMALL_TARGET)).toBeUndefined();
   });
 
   test.each([

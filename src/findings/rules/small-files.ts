@@ -1,4 +1,4 @@
-import { filesAfterRewrite } from '../../assess/compaction.ts';
+import { filesAfterRewrite, isWorthCompacting } from '../../assess/compaction.ts';
 import { bytesOf, type ReadListing, smallFilesOf, type Writer } from '../../model/listing.ts';
 import { nativeCompaction } from '../../model/native-compaction.ts';
 import type { Partition } from '../../model/table.ts';
@@ -7,7 +7,7 @@ import { formatBytes, formatDuration, plural } from '../../support/units.ts';
 import { partitionsCommand, planCommand } from '../commands.ts';
 import { type Diagnosis, examples, type Rule, someOf } from '../rule.ts';
 import type { Subject } from '../subject.ts';
-import { namesWriter, writerAdvice } from '../writers.ts';
+import { writerAdvice } from '../writers.ts';
 
 /** The files that a merge would remove, from which the finding is critical. */
 const CRITICAL_EXCESS = 10_000;
@@ -65,13 +65,13 @@ function selfCompacting(subject: Subject, crowded: readonly Crowded[]): Diagnosi
 }
 
 /** The files must stay as they are, so all that helps is to stop their writer making more. */
-function preventable(subject: Subject, crowded: readonly Crowded[]): Diagnosis | undefined {
-  const { writer, gain: _gain, ...diagnosis } = describe(subject, crowded);
-  if (!namesWriter(writer)) return undefined;
+function preventable(subject: Subject, crowded: readonly Crowded[]): Diagnosis {
+  const { writer, worst, gain: _gain, ...diagnosis } = describe(subject, crowded);
+  const skip = subject.compaction.skips.find(({ partition }) => partition === worst || partition === '');
   return {
     ...diagnosis,
     severity: diagnosis.severity === 'critical' ? 'warning' : 'info',
-    advice: `They cannot be compacted here: ${subject.compaction.skips[0]?.reason}. ${writerAdvice(writer, subject.thresholds.targetSize)} See where they are:`,
+    advice: `They cannot be compacted here: ${skip?.reason}. ${writerAdvice(writer, subject.thresholds.targetSize)} See where they are:`,
     command: partitionsCommand(subject, 'small'),
   };
 }
@@ -80,7 +80,7 @@ function preventable(subject: Subject, crowded: readonly Crowded[]): Diagnosis |
 function crowdedPartitions({ table, thresholds }: Subject): Crowded[] {
   return table.partitions.flatMap((partition) => {
     const { listing, storage } = partition;
-    if (listing.state !== 'read') return [];
+    if (listing.state !== 'read' || !isWorthCompacting(listing, thresholds)) return [];
     const buckets = Math.max(storage.buckets, table.storage.buckets);
     const excess = smallFilesOf(listing, thresholds.smallFile) - buckets;
     const [files, bytes] = [listing.lengths.length, bytesOf(listing)];

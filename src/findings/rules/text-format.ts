@@ -3,6 +3,7 @@ import type { FileFormat } from '../../model/table.ts';
 import { sum } from '../../support/collections.ts';
 import { formatBytes, GB } from '../../support/units.ts';
 import { planCommand } from '../commands.ts';
+import { unblocking } from '../repartitioning.ts';
 import { type Rule, someOf } from '../rule.ts';
 
 const SLOW_FORMATS: Readonly<Partial<Record<FileFormat, string>>> = {
@@ -24,11 +25,14 @@ export const textFormat: Rule = {
     if (bytes < subject.thresholds.smallFile || !subject.rebuildable) return undefined;
     const formats = [...new Set(slow.map(({ storage }) => storage.format))];
     const names = formats.map((format) => SLOW_FORMATS[format]).join(' and ');
-    return {
-      severity: bytes >= WARNING_BYTES ? 'warning' : 'info',
-      message: `${someOf(subject, slow.length, 'holds', 'hold')} ${formatBytes(bytes)} as ${names}.`,
+    const remedy = unblocking(subject, 'convert', 'have its writer use Parquet') ?? {
       advice: 'Build a Parquet copy beside it:',
       command: planCommand(subject, 'convert'),
+    };
+    return {
+      ...remedy,
+      severity: bytes >= WARNING_BYTES ? 'warning' : 'info',
+      message: `${someOf(subject, slow.length, 'holds', 'hold')} ${formatBytes(bytes)} as ${names}.`,
       size: bytes,
       evidence: { formats, partitions: slow.length, bytes },
     };

@@ -1,29 +1,29 @@
 import { median } from '../../assess/layout-forecast.ts';
 import { bytesOf } from '../../model/listing.ts';
 import { formatBytes } from '../../support/units.ts';
-import type { Census } from '../census.ts';
-import { repartitioning } from '../repartitioning.ts';
+import { fewerPartitions } from '../repartitioning.ts';
 import { type Rule, someOf } from '../rule.ts';
+import type { Subject } from '../subject.ts';
 
 /** With fewer tiny partitions than this, a new table is not worth the change to its writers and queries. */
 const FEWEST = 100;
 const WARNING_FROM = 1000;
 
-function isMostlyTiny({ tiny, filled }: Census): boolean {
-  return tiny >= FEWEST && tiny > filled / 2;
+function fires(subject: Subject): boolean {
+  const { tiny, filled } = subject.census;
+  return tiny >= FEWEST && tiny > filled / 2 && subject.rebuildable;
 }
 
 export const tinyPartitions: Rule = {
   id: 'tiny-partitions',
   consequence:
     'Each partition needs a file of its own, so no compaction can make these files large. Queries spend their time opening them.',
-  // Such a table always has a better layout, if only the one without partitions.
-  fires: (subject) => isMostlyTiny(subject.census) && subject.rebuildable,
+  fires,
   check(subject) {
+    if (!fires(subject)) return undefined;
     const { table, thresholds, census } = subject;
     const { tiny } = census;
-    const remedy = isMostlyTiny(census) ? repartitioning(subject) : undefined;
-    if (!remedy) return undefined;
+    const remedy = fewerPartitions(subject);
     const sizes = table.partitions.map(({ listing }) => (listing.state === 'read' ? bytesOf(listing) : 0));
     const medianBytes = median(Float64Array.from(sizes.filter(Boolean)));
     return {

@@ -1,10 +1,8 @@
 import type { Severity } from '../../model/report.ts';
 import type { Thresholds } from '../../model/thresholds.ts';
 import { formatBytes, formatCount, plural } from '../../support/units.ts';
-import { partitionsCommand } from '../commands.ts';
-import { repartitioning } from '../repartitioning.ts';
-import type { Remedy, Rule } from '../rule.ts';
-import type { Subject } from '../subject.ts';
+import { fewerPartitions } from '../repartitioning.ts';
+import type { Rule } from '../rule.ts';
 
 export function partitionSeverity(partitions: number, thresholds: Thresholds): Severity | undefined {
   if (partitions > thresholds.partitionsCritical) return 'critical';
@@ -22,7 +20,7 @@ export const tooManyPartitions: Rule = {
     const severity = partitionSeverity(partitions, thresholds);
     if (!severity) return undefined;
     const limit = severity === 'critical' ? thresholds.partitionsCritical : thresholds.partitionsWarning;
-    const { evidence, ...remedy } = repartitioning(subject) ?? pruning(subject);
+    const { evidence, ...remedy } = fewerPartitions(subject);
     return {
       severity,
       message: `${plural(partitions, 'partition')}, above the limit of ${formatCount(limit)}, hold ${formatBytes(bytes)} in ${plural(files, 'file')}.`,
@@ -32,12 +30,3 @@ export const tooManyPartitions: Rule = {
     };
   },
 };
-
-function pruning(subject: Subject): Remedy {
-  return {
-    advice:
-      '"plan repartition" has no layout to build for it. Drop the partitions that are empty or no longer read, or have its writer use coarser keys. List them:',
-    command: partitionsCommand(subject),
-    evidence: {},
-  };
-}
