@@ -15,11 +15,10 @@ const PAGES = ['README.md', 'CONTRIBUTING.md', ...DOCS.map((name) => `docs/${nam
 /** The lines that are not run here, and why. Any other line is, with little but `impala-ops` on its PATH. */
 const NOT_RUN: [RegExp, string][] = [
   [/^#!\/bin\/sh/, 'test/docs/cron.lab.test.ts runs the whole cron script'],
-  [/^(sudo|journalctl) /, 'they change or read the host; test/docs/cron.lab.test.ts verifies the units'],
   [/^(eval "\$\()?npm |^node bin\/run\.js scan$/, 'npm scripts and the lab, which CI uses'],
   [/^impala-ops demo\b/, 'test/commands/demo.test.ts runs the demo'],
   [/^impala-ops scan --fsimage namenode/, 'only a real NameNode serves an image, as in test/scan/grown.lab.test.ts'],
-  [/^kinit\b|\bcurl --negotiate /, "they need a Kerberos realm, and are not this product's"],
+  [/^kinit\b|\bcurl --negotiate /, 'test/hdfs/secure.lab.test.ts runs them in a Kerberos realm'],
   [/^export CM_URL=|^roles\/cloudera-manager\//, 'test/roles/scripts.lab.test.ts runs them with curl and jq'],
 ];
 

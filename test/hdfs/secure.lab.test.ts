@@ -1,4 +1,5 @@
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { MirroredEngine, startDataNode } from '../apply/kerberos.ts';
@@ -191,6 +192,27 @@ test('doctor shows the pair and the ticket', async () => {
     /^warning +ticket +ops@LAB.TEST, valid for \d+(\.\d)? min more\n +Fix: run "kinit ops@LAB.TEST"/m,
   );
   expect(code).toBe(0);
+});
+
+test("the manual's kinit and curl commands get a ticket, and save pages with it", async () => {
+  const lineOf = (page: string, line: RegExp) =>
+    line.exec(readFileSync(new URL(`../../docs/${page}`, import.meta.url), 'utf8'))![0];
+  const cwd = tempDir();
+  // The NameNode stands in for a daemon's web server, so the page's name goes into a parameter that it ignores.
+  const url = `${secure.url('b')}/jmx?qry=Hadoop:service=NameNode,name=NameNodeStatus&page=`;
+  const env = { KRB5_CONFIG: secure.realm.config, KRB5CCNAME: noTicket(), URL: url, no_proxy: '*' };
+  const type = (line: string, input?: string) => run(['bash', '-ec', line], { env, cwd, input });
+  const savePages = lineOf('roles.md', /^.*\bcurl --negotiate .*$/m);
+  await expect(type(savePages)).rejects.toThrow('401');
+
+  await run(['/usr/sbin/kadmin.local', 'addprinc', '-pw', 'typed', userInfo().username], {
+    env: { ...env, KRB5_KDC_PROFILE: secure.realm.config },
+  });
+  await type(lineOf('clusters.md', /^kinit\b.*$/m), 'typed\n');
+  await type(savePages);
+  for (const page of ['backends', 'varz', 'queries']) {
+    expect(JSON.parse(readFileSync(join(cwd, 'pages', `${page}.json`), 'utf8')).beans).toHaveLength(1);
+  }
 });
 
 // Last, since it leaves the other NameNode active.
