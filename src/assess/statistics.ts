@@ -1,5 +1,5 @@
 import { type ImpalaVersion, isAtLeast, NEWEST_IMPALA } from '../model/impala-version.ts';
-import { isSelectable } from '../model/key-value.ts';
+import { isSelectable, usualNames } from '../model/key-value.ts';
 import type { Table } from '../model/table.ts';
 import type { Thresholds } from '../model/thresholds.ts';
 import { sum } from '../support/collections.ts';
@@ -40,9 +40,9 @@ export function incrementalStatsSize(
   named: readonly string[],
   version: ImpalaVersion | undefined,
 ): number {
-  const targets = new Set(named);
   // Before 4.0 every partition counts, even in a statement that names one.
-  const counted = isAtLeast(version, 4, 0)
+  const targets = isAtLeast(version, 4, 0) ? new Set(named) : undefined;
+  const counted = targets
     ? sum(table.partitions, ({ name, stats }) => Number(stats.computed === 'incremental' || targets.has(name)))
     : table.partitions.length;
   return counted * (table.storage.columns.length + table.keys.length) * incrementalStatsCost(version);
@@ -60,8 +60,9 @@ export function assessStatistics(table: Table, options: StatisticsOptions): Stat
   const outgrown = size.exceeded && existing === 'incremental';
   const wanted = outgrown && outdated.length === 0 ? stillOpen(table).map((one) => dueOf(one, 'over-limit')) : outdated;
 
-  const unselectable =
-    size.exceeded || existing === 'plain' ? [] : names.filter((name) => !isSelectable(table.keys, name, version));
+  const usual = usualNames(table.keys);
+  const isOdd = (name: string): boolean => !usual.test(name) && !isSelectable(table.keys, name, version);
+  const unselectable = size.exceeded || existing === 'plain' ? [] : names.filter(isOdd);
   const whyPlain = table.keys.length > 0 ? reasonForPlain(table, existing, size, unselectable[0]) : undefined;
   const method = table.keys.length === 0 || whyPlain ? 'plain' : 'incremental';
   const dropFirst = method === 'plain' && table.partitions.some(({ stats }) => stats.computed === 'incremental');

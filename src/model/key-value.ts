@@ -38,21 +38,28 @@ export function canonicalName(keys: readonly Column[], partition: string): strin
   return values && partitionName(names, values);
 }
 
-/** Spellings that are surely canonical, if they are values at all. */
+const PLAIN_TEXT = '[\\w .-]+';
 const USUAL: Readonly<Partial<Record<KeyFamily, string>>> = {
+  string: PLAIN_TEXT,
+  varchar: PLAIN_TEXT,
   integer: '(?:0|-?[1-9]\\d*)',
-  date: '\\d{4}-\\d\\d-\\d\\d',
+  date: '\\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\\d|2[0-8])',
 };
+
+/**
+ * Matches partition names whose values are surely valid, canonical and selectable. Nearly every name is such, and one
+ * match is far cheaper than taking it apart.
+ */
+export function usualNames(keys: readonly Column[]): RegExp {
+  return new RegExp(`^${keys.map(({ type }) => `[a-z\\d_]+=${USUAL[keyFamily(type)] ?? '(?!)'}`).join('/')}$`);
+}
 
 /** The partitions that the metastore spells otherwise than Impala does, by Impala's name for them. */
 export function respelled<P extends { readonly name: string }>(
   keys: readonly Column[],
   partitions: readonly P[],
 ): Map<string, P> {
-  // Nearly every name is usual, and one match is far cheaper than rebuilding it.
-  const usual = new RegExp(
-    `^${keys.map(({ type }) => `[a-z\\d_]+=${USUAL[keyFamily(type)] ?? '[\\w .-]+'}`).join('/')}$`,
-  );
+  const usual = usualNames(keys);
   const found = new Map<string, P>();
   for (const partition of partitions) {
     const name = usual.test(partition.name) ? undefined : canonicalName(keys, partition.name);
