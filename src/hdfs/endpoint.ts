@@ -176,10 +176,11 @@ export class Endpoint {
     return this.loggingIn;
   }
 
-  private decode({ status, headers, body }: Reply, answer?: string): unknown {
+  private decode(reply: Reply, answer?: string): unknown {
+    const { status, body } = reply;
     if (status >= 300) throw replyFailure(this.name, status, body);
     if (answer === undefined) {
-      if (!headers['content-type']?.includes('html')) return body;
+      if (!reply.headers['content-type']?.includes('html')) return body;
       throw new Failure('broken', `${this.name} answered with a web page, not as WebHDFS does`);
     }
     // After its first page a listing cannot report an error, so a 200 can end in the middle of the JSON.

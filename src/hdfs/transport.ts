@@ -3,7 +3,7 @@ import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
-import { buildConnector, Pool } from 'undici';
+import { buildConnector, Pool, util } from 'undici';
 import { codeOf } from '../model/errors.ts';
 import { SECOND } from '../support/units.ts';
 import { connectionFailure } from './failure.ts';
@@ -22,6 +22,19 @@ export interface Reply {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
   readonly body: Buffer;
+}
+
+/** Hardly any reply's headers are looked at, and they are longer than its body. */
+class PipelinedReply implements Reply {
+  constructor(
+    readonly status: number,
+    private readonly rawHeaders: Buffer[],
+    readonly body: Buffer,
+  ) {}
+
+  get headers(): IncomingHttpHeaders {
+    return util.parseHeaders(this.rawHeaders);
+  }
 }
 
 export interface TransportOptions {
@@ -67,20 +80,21 @@ export class Transport {
       const chunks: Buffer[] = [];
       let sent = false;
       let status = 0;
-      let replyHeaders: IncomingHttpHeaders;
+      let rawHeaders: Buffer[] = [];
       pool.dispatch(
         { method: 'GET', path, headers, blocking: slow },
         {
-          onRequestStart: () => {
+          onConnect: () => {
             sent = true;
           },
-          onResponseStart: (_controller, statusCode, received) => {
+          onHeaders: (statusCode, received) => {
             status = statusCode;
-            replyHeaders = received;
+            rawHeaders = received;
+            return true;
           },
-          onResponseData: (_controller, chunk) => void chunks.push(chunk),
-          onResponseEnd: () => resolve({ status, headers: replyHeaders, body: Buffer.concat(chunks) }),
-          onResponseError: (_controller, error) => reject(connectionFailure(url.origin, error, sent)),
+          onData: (chunk) => chunks.push(chunk) > 0,
+          onComplete: () => resolve(new PipelinedReply(status, rawHeaders, Buffer.concat(chunks))),
+          onError: (error) => reject(connectionFailure(url.origin, error, sent)),
         },
       );
     });

@@ -252,6 +252,8 @@ export class WebHdfs implements Filesystem {
   private async call<T>(path: string, op: string, call: Omit<Call, 'target'>, parameters?: Parameters): Promise<T> {
     const target = `${encodePath(path)}?op=${op}${parameters ? encodeParameters(parameters) : ''}`;
     if (isFragile(path)) await this.guard.check(path);
-    return (await this.service.call({ ...call, target })) as T;
+    // Spelled out, because a spread here is a twentieth of what a listing costs.
+    const { method, answer, slow, urgent, content } = call;
+    return (await this.service.call({ method, target, answer, slow, urgent, content })) as T;
   }
 }

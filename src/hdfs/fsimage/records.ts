@@ -6,8 +6,8 @@ const PAGE_BYTES = 8192;
 /** Read past each page, so that an ordinary record which starts in a page also ends in it. */
 const OVERLAP_BYTES = 512;
 const FRAME_BYTES = PAGE_BYTES + OVERLAP_BYTES;
-/** 136 MB, of which a small image touches only its own size. */
-const FRAMES = 16_384;
+/** Few, because touching fresh memory costs more than reading a page again. */
+const FRAMES = 1024;
 
 /**
  * Inode records stay on disk, and are read when asked for. The files of a directory are mostly made together, and so
