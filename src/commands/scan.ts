@@ -93,10 +93,16 @@ Exit codes: 0 done; 1 failed; 2 wrong usage; 4 something could not be read; 5 an
 }
 
 function describe(result: ScanResult, elapsed: number): string {
-  const { complete, tables, partitions, files, bytes, namenodeCalls, errors } = result;
+  const { complete, tables, partitions, files, bytes, tablesOwingRefresh, namenodeCalls, errors } = result;
   const found = [plural(tables, 'table'), plural(partitions, 'partition'), plural(files, 'file'), formatBytes(bytes)];
   const next = complete
     ? 'Next: impala-ops report'
     : `Incomplete, with ${plural(errors.length, 'error')}: what could not be read is not in these figures`;
-  return `Scanned ${found.join(', ')} in ${formatDuration(elapsed)}, with ${plural(namenodeCalls, 'NameNode call')}\n${next}`;
+  return [
+    `Scanned ${found.join(', ')} in ${formatDuration(elapsed)}, with ${plural(namenodeCalls, 'NameNode call')}`,
+    ...(tablesOwingRefresh > 0
+      ? [`A REFRESH is owed for ${plural(tablesOwingRefresh, 'table')}: impala-ops plan refresh`]
+      : []),
+    next,
+  ].join('\n');
 }

@@ -27,6 +27,8 @@ export interface Driver {
   /** Undefined for an error that is not the database's own. */
   diagnose(error: unknown): Failure | undefined;
   literal(text: string): string;
+  /** Text in a form that equals only the very same text, whatever the collation. */
+  exact(expression: string): string;
   /** An aggregate that joins the group's values. */
   joined(expression: string): string;
   /** Gives the table and column name of each column of these metastore tables. */

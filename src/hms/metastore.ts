@@ -4,7 +4,15 @@ import { type Dialect, parseAddress } from './address.ts';
 import { Database, type DatabaseOptions } from './database.ts';
 import { readPartitions } from './partitions.ts';
 import { detectSchema, type Schema } from './schema.ts';
-import { catalogColumn, readHeads, readTableRows, type TableHead, type TableRow } from './tables.ts';
+import {
+  catalogColumn,
+  countPartitions,
+  type PartitionCounts,
+  readHeads,
+  readTableRows,
+  type TableHead,
+  type TableRow,
+} from './tables.ts';
 import { locationOf } from './values.ts';
 
 export interface DatabaseRow {
@@ -62,8 +70,12 @@ export class Metastore {
     return readTableRows(this.database, this.schema);
   }
 
-  heads(tables: readonly TableRow[]): Promise<TableHead[]> {
-    return readHeads(this.database, tables);
+  partitionCounts(tables: readonly TableRow[]): Promise<PartitionCounts> {
+    return countPartitions(this.database, tables);
+  }
+
+  async heads(tables: readonly TableRow[], counts?: PartitionCounts): Promise<TableHead[]> {
+    return readHeads(this.database, tables, counts ?? (await this.partitionCounts(tables)));
   }
 
   async withPartitions(head: TableHead, names?: readonly string[]): Promise<TableDefinition> {
@@ -76,7 +88,7 @@ export class Metastore {
     const named = `d."NAME" = ${literal(table.db)} AND t."TBL_NAME" = ${literal(table.name)}`;
     const rows = await readTableRows(this.database, this.schema, named);
     const inCatalog = rows.filter(({ catalog }) => catalog === table.catalog);
-    const [head] = await readHeads(this.database, inCatalog, partitions === undefined);
+    const [head] = await this.heads(inCatalog, partitions && new Map());
     return !head || head.gone ? undefined : this.withPartitions(head, partitions);
   }
 

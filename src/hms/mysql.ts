@@ -64,6 +64,7 @@ export const driver: Driver = {
   diagnose: (error) =>
     (error as { errno?: number }).errno === CONNECTION_KILLED ? 'transient' : FAILURES[codeOf(error) ?? ''],
   literal: (text) => escapeValue(text),
+  exact: (expression) => `CAST(${expression} AS BINARY)`,
   joined: (expression) => `GROUP_CONCAT(${expression})`,
   columnsQuery: (tables) => `SELECT TABLE_NAME, COLUMN_NAME FROM information_schema.COLUMNS
     WHERE TABLE_SCHEMA = DATABASE() AND UPPER(TABLE_NAME) IN (${tables})`,

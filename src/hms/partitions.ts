@@ -7,7 +7,7 @@ import { JOIN_SERDE, NO_DESCRIPTOR, readDescriptors, signatureOf, withSparkSetti
 import type { TableHead } from './tables.ts';
 import { BLOB_PREFIX, locationOf, statsOf } from './values.ts';
 
-const PARTITIONS_PER_QUERY = 10_000;
+const PARTITIONS_PER_QUERY = 20_000;
 const NAMES_PER_QUERY = 500;
 
 const CELL = { name: 0, location: 1, rows: 2, blob: 3, descriptor: 4, signature: 5 } as const;
@@ -25,7 +25,7 @@ export async function readPartitions(
   const storages = new Storages(database, head);
   const partitions: PartitionDefinition[] = [];
   for (const condition of await pages(database, head, names)) {
-    const rows = await database.query(partitionsQuery(database, condition));
+    const rows = await database.query(partitionsQuery(database, head, condition));
     for (const row of await storages.learn(rows)) {
       partitions.push({
         name: String(row[CELL.name]),
@@ -54,15 +54,15 @@ async function pages(database: Database, head: TableHead, names: readonly string
   if (head.partitionCount <= PARTITIONS_PER_QUERY) return [ofTable];
   const rows = await database.query(`SELECT p."PART_ID" FROM "PARTITIONS" p WHERE ${ofTable}`);
   const ids = Float64Array.from(rows, ([id]) => Number(id)).sort();
-  return batches(ids, { count: PARTITIONS_PER_QUERY / 2 }).map((page) => `p."PART_ID" IN (${page.join()})`);
+  return batches(ids, { count: PARTITIONS_PER_QUERY / 4 }).map((page) => `p."PART_ID" IN (${page.join()})`);
 }
 
 /** Each parameter is fetched by its whole key, since the other rows of PARTITION_PARAMS can run to gigabytes. */
-function partitionsQuery(database: Database, condition: string): string {
+function partitionsQuery(database: Database, head: TableHead, condition: string): string {
   const parameter = (alias: string, key: string): string =>
     `LEFT JOIN "PARTITION_PARAMS" ${alias} ON ${alias}."PART_ID" = p."PART_ID" AND ${alias}."PARAM_KEY" = '${key}'`;
   return `SELECT p."PART_NAME", s."LOCATION", n."PARAM_VALUE", SUBSTR(b."PARAM_VALUE", 1, ${BLOB_PREFIX}), p."SD_ID",
-      ${signatureOf(database)}
+      ${signatureOf(database, head.descriptorId)}
     FROM "PARTITIONS" p LEFT JOIN "SDS" s ON s."SD_ID" = p."SD_ID" ${JOIN_SERDE}
       ${parameter('n', 'numRows')} ${parameter('b', 'impala_intermediate_stats_chunk0')}
     WHERE ${condition}`;
@@ -78,7 +78,7 @@ class Storages {
     private readonly head: TableHead,
   ) {
     const { storage } = head.definition;
-    this.bySignature.set(head.signature, storage);
+    this.bySignature.set(null, storage);
     this.byContent.set(JSON.stringify(storage), storage);
   }
 

@@ -22,8 +22,7 @@ export interface TableHead {
   readonly id: number;
   readonly definition: Omit<TableDefinition, 'partitions'>;
   readonly partitionCount: number;
-  /** That of the table's own storage descriptor. */
-  readonly signature: string;
+  readonly descriptorId: number | null;
   /** It was dropped after its row was read. */
   readonly gone: boolean;
 }
@@ -55,11 +54,27 @@ export async function readTableRows(database: Database, schema: Schema, conditio
   return tables.sort((a, b) => compareText(qualifiedName(a), qualifiedName(b)));
 }
 
-export async function readHeads(database: Database, tables: readonly TableRow[], count = true): Promise<TableHead[]> {
+/** By the table's id. A table without partitions is left out. */
+export type PartitionCounts = ReadonlyMap<number, number>;
+
+export async function countPartitions(database: Database, tables: readonly TableRow[]): Promise<PartitionCounts> {
+  const counts = await rowsById(
+    database,
+    tables.map(({ id }) => id),
+    (list) => `SELECT "TBL_ID", COUNT(*) FROM "PARTITIONS" WHERE "TBL_ID" IN (${list}) GROUP BY "TBL_ID"`,
+  );
+  return new Map([...counts].map(([id, [row]]) => [id, Number(row?.[1])]));
+}
+
+export async function readHeads(
+  database: Database,
+  tables: readonly TableRow[],
+  counts: PartitionCounts,
+): Promise<TableHead[]> {
   const ids = tables.map(({ id }) => id);
-  const ofTables = (columns: string, from: string, tail = ''): ReturnType<typeof rowsById> =>
-    rowsById(database, ids, (list) => `SELECT "TBL_ID", ${columns} FROM "${from}" WHERE "TBL_ID" IN (${list}) ${tail}`);
-  const [descriptors, parameterRows, keyRows, statsRows, counts] = await Promise.all([
+  const ofTables = (columns: string, from: string): ReturnType<typeof rowsById> =>
+    rowsById(database, ids, (list) => `SELECT "TBL_ID", ${columns} FROM "${from}" WHERE "TBL_ID" IN (${list})`);
+  const [descriptors, parameterRows, keyRows, statsRows] = await Promise.all([
     readDescriptors(
       database,
       tables.map(({ descriptorId }) => descriptorId),
@@ -67,10 +82,9 @@ export async function readHeads(database: Database, tables: readonly TableRow[],
     ofTables('"PARAM_KEY", "PARAM_VALUE"', 'TABLE_PARAMS'),
     ofTables('"PKEY_NAME", "PKEY_TYPE", "INTEGER_IDX"', 'PARTITION_KEYS'),
     ofTables('"COLUMN_NAME"', 'TAB_COL_STATS'),
-    count ? ofTables('COUNT(*)', 'PARTITIONS', 'GROUP BY "TBL_ID"') : undefined,
   ]);
   return tables.map(({ id, descriptorId, ...row }) => {
-    const { storage, location, sparkPath, signature } = descriptors.get(descriptorId ?? -1) ?? NO_DESCRIPTOR;
+    const { storage, location, sparkPath } = descriptors.get(descriptorId ?? -1) ?? NO_DESCRIPTOR;
     const parameters = parametersOf(parameterRows.get(id));
     // The kind can depend on a parameter that is left out as a secret, so it is told from all of them.
     const markers = Object.fromEntries(parameterRows.get(id)?.map(([, key, value]) => [key, value ?? '']) ?? []);
@@ -88,8 +102,14 @@ export async function readHeads(database: Database, tables: readonly TableRow[],
       columnsWithStats: [...new Set(statsRows.get(id)?.map(([, column]) => String(column)))].sort(compareText),
     };
     const partitioned = keepsFiles(kind) && definition.keys.length > 0;
-    const partitionCount = partitioned ? Number(counts?.get(id)?.[0]?.[1] ?? 0) : 0;
-    return { id, definition, signature, partitionCount, gone: descriptorId !== null && !descriptors.has(descriptorId) };
+    const partitionCount = partitioned ? (counts.get(id) ?? 0) : 0;
+    return {
+      id,
+      definition,
+      descriptorId,
+      partitionCount,
+      gone: descriptorId !== null && !descriptors.has(descriptorId),
+    };
   });
 }
 

@@ -2,39 +2,46 @@ import { hash, randomUUID } from 'node:crypto';
 import { closeSync, fsync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { constants, gunzipSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { codeOf } from '../model/errors.ts';
 import { KB } from '../support/units.ts';
 import { DamageError, namesIn } from './files.ts';
 
+const UNPACKING_FAULT = /^(Z_|ERR__ERROR_)/;
 const NAME_LENGTH = 24;
-const SUFFIX = '.json.gz';
+const SUFFIX = '.json.br';
 /** Large enough for most chunks to pass through zlib in one turn. */
 const BUFFER_SIZE = 256 * KB;
+/** Brotli at its quickest packs these as tightly as gzip does, in a third of the time. */
+const PACKING = { params: { [constants.BROTLI_PARAM_QUALITY]: 0 }, chunkSize: BUFFER_SIZE };
 
-/** Immutable gzipped JSON documents, each named by the hash of its content. */
+function nameOf(content: Buffer): string {
+  return hash('sha256', content).slice(0, NAME_LENGTH);
+}
+
+/** Immutable compressed JSON documents, each named by the hash of its content. */
 export class Chunks {
   constructor(private readonly dir: string) {}
 
   /** It blocks, because handing so little work to a thread costs more than the work. */
   async read<T>(name: string): Promise<T> {
     const file = join(this.dir, name + SUFFIX);
+    let state = 'damaged';
     try {
-      return JSON.parse(gunzipSync(readFileSync(file), { chunkSize: BUFFER_SIZE }).toString());
+      const content = brotliDecompressSync(readFileSync(file), { chunkSize: BUFFER_SIZE });
+      if (nameOf(content) === name) return JSON.parse(content.toString());
     } catch (error) {
-      const code = codeOf(error);
-      if (code !== undefined && code !== 'ENOENT' && !code.startsWith('Z_')) throw error;
-      const state = code === 'ENOENT' ? 'missing' : 'damaged';
-      throw new DamageError(`${file} is ${state}; run "impala-ops scan" to mend the inventory`);
+      if (codeOf(error) === 'ENOENT') state = 'missing';
+      else if (!UNPACKING_FAULT.test(codeOf(error) ?? '')) throw error;
     }
+    throw new DamageError(`${file} is ${state}; run "impala-ops scan" to mend the inventory`);
   }
 
   /** Gives the chunk's name. One of `intact`, which are known to be stored, is not written again. */
   async write(document: unknown, intact: readonly string[] = []): Promise<string> {
     const bytes = Buffer.from(JSON.stringify(document));
-    const name = hash('sha256', bytes).slice(0, NAME_LENGTH);
-    if (!intact.includes(name))
-      await this.store(name, gzipSync(bytes, { level: constants.Z_BEST_SPEED, chunkSize: BUFFER_SIZE }));
+    const name = nameOf(bytes);
+    if (!intact.includes(name)) await this.store(name, brotliCompressSync(bytes, PACKING));
     return name;
   }
 

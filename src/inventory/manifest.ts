@@ -26,6 +26,7 @@ export interface TableEntry extends TableName {
   readonly totals: Totals;
   readonly scannedAt: number;
   readonly hasChanges: boolean;
+  readonly owesRefresh: boolean;
   readonly hasUnregistered: boolean;
   readonly summary?: TableSummary;
   /** What could not be read of it. */

@@ -89,6 +89,7 @@ export class Update {
     this.entries.set(qualified, {
       ...{ catalog, db, name, id, kind, owner, location, areas, totals, counted, scannedAt, error, chunks },
       hasChanges: table.changes.length > 0,
+      owesRefresh: table.changes.some(({ owed }) => owed),
       hasUnregistered: table.unregistered.length > 0,
       summary: this.summarise(table, `${chunks}` === `${last?.chunks}` ? last?.summary : undefined),
     });

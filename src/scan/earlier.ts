@@ -1,8 +1,8 @@
-import type { ImageNamespace } from '../hdfs/fsimage/index.ts';
 import { summariseFiles } from '../inventory/summarise.ts';
 import type { FileStatus, ReadListing } from '../model/listing.ts';
 import { sum } from '../support/collections.ts';
 import type { Directory, Sighting } from './directory.ts';
+import type { Image } from './image.ts';
 
 /**
  * The listing of a directory's own files. It gets a stamp if it has no subdirectory, and is as `sighting` says.
@@ -34,19 +34,24 @@ export class Earlier {
 
   constructor(
     stamped: readonly ReadListing[],
-    private readonly image: ImageNamespace | undefined,
+    private readonly image: Image,
   ) {
     for (const listing of stamped) this.byId.set(listing.stamp?.fileId, listing);
   }
 
+  /** Until this settles, the image answers for nothing. */
+  get ready(): Promise<void> | undefined {
+    return this.image.loading;
+  }
+
   /** The earlier listing of the directory at `path`, if the same entries must still be in it. */
   recall(path: string, status: FileStatus): ReadListing | undefined {
-    return this.fromScan(status) ?? this.fromImage(path, this.image?.status(path), status);
+    return this.fromScan(status) ?? this.fromImage(path, this.image.namespace?.status(path), status);
   }
 
   /** The same for the subdirectories of `parent`, at less cost for each. */
   recallBelow(parent: Directory): (status: FileStatus) => ReadListing | undefined {
-    const { image } = this;
+    const image = this.image.namespace;
     if (!image) return (status) => this.fromScan(status);
     let saved: Map<number | undefined, FileStatus> | undefined;
     return (status) => {
@@ -66,7 +71,7 @@ export class Earlier {
   /** An image of another namespace fails this test for every directory, and so is of no effect. */
   private fromImage(path: string, then: FileStatus | undefined, now: FileStatus): ReadListing | undefined {
     if (!then || then.fileId !== now.fileId || then.modificationTime !== now.modificationTime) return undefined;
-    const listing = stampedListing(this.image?.list(path) ?? [], now, Date.now());
+    const listing = stampedListing(this.image.namespace?.list(path) ?? [], now, Date.now());
     return listing.stamp && listing;
   }
 }

@@ -3,7 +3,7 @@ import { roleOfDirectory, WRITER_LOGS } from '../inventory/file-names.ts';
 import { OpsError } from '../model/errors.ts';
 import type { FileStatus, ReadListing } from '../model/listing.ts';
 import { groupBy, sum } from '../support/collections.ts';
-import { forEachConcurrently } from '../support/pool.ts';
+import type { Workers } from '../support/pool.ts';
 import type { Directory } from './directory.ts';
 import { type Earlier, stampedListing } from './earlier.ts';
 
@@ -14,8 +14,8 @@ import { type Earlier, stampedListing } from './earlier.ts';
 const OWN_FOR_EACH_STRANGER = 4;
 
 export interface Exploration {
-  /** Calls that one table may have in hand. */
-  readonly concurrency: number;
+  /** Shared by all tables: calls that only wait in the client's queue outlive collections, which makes those dear. */
+  readonly workers: Workers;
   readonly signal: AbortSignal;
   /** Told of each directory, when it has been listed or recalled. */
   readonly onDirectory: (recalled: boolean) => void;
@@ -45,22 +45,23 @@ export class Explorer {
   async sight(directory: Directory): Promise<void> {
     const status = await this.attempt(() => this.filesystem.status(directory.path));
     if (status instanceof OpsError || status?.type !== 'DIRECTORY') return;
+    await this.earlier.ready;
     this.accept(directory, status, this.earlier.recall(directory.path, status));
   }
 
   /** Lists these directories, and then what lies below them, a level at a time. */
   async explore(directories: readonly Directory[]): Promise<void> {
-    const { concurrency } = this.options;
+    const { workers } = this.options;
     for (let level = directories; level.length > 0; ) {
       const next: Directory[] = [];
       const vanished: Directory[] = [];
-      await forEachConcurrently(level, concurrency, async (directory) => {
+      await workers.forEach(level, async (directory) => {
         if (await this.list(directory, next)) return;
         if (directory.sighting) vanished.push(directory);
         else directory.state = 'missing';
       });
       const families = [...groupBy(vanished, ({ parent }) => parent).values()];
-      await forEachConcurrently(families, concurrency, (siblings) => this.lookAgain(siblings, next));
+      await workers.forEach(families, (siblings) => this.lookAgain(siblings, next));
       level = next;
     }
   }
@@ -84,7 +85,11 @@ export class Explorer {
     directory.sighting = undefined;
     directory.files = children.length - subdirectories.length;
     directory.bytes = sum(children, ({ type, length }) => (type === 'DIRECTORY' ? 0 : length));
-    if (subdirectories.length > 0) this.branch(directory, subdirectories, next);
+    if (subdirectories.length === 0) return true;
+    // Only leaves are recalled, so the levels above them need not wait for an image.
+    if (subdirectories.some(({ pathSuffix }) => !directory.children?.get(pathSuffix)?.children))
+      await this.earlier.ready;
+    this.branch(directory, subdirectories, next);
     return true;
   }
 
@@ -133,7 +138,7 @@ export class Explorer {
     const parent = siblings[0]?.parent?.path ?? '/';
     const children = await this.attempt(() => this.filesystem.list(parent));
     const present = new Map(children instanceof OpsError ? [] : children?.map((child) => [child.pathSuffix, child]));
-    await forEachConcurrently(siblings, this.options.concurrency, async (directory) => {
+    await this.options.workers.forEach(siblings, async (directory) => {
       directory.sighting = present.get(directory.name);
       if (children instanceof OpsError) directory.fail(children);
       else if (!directory.sighting) directory.state = 'missing';

@@ -7,6 +7,13 @@ import { OpsError } from '../model/errors.ts';
 /** In place of a file: download the latest image. */
 export const FROM_NAMENODE = 'namenode';
 
+/** The fsimage of a scan, which tables start without. Both are absent if there is none. */
+export interface Image {
+  /** Never fails. It settles once `namespace` is there, or will not be. */
+  loading?: Promise<void>;
+  namespace?: ImageNamespace;
+}
+
 export interface ImageContext {
   readonly filesystem: Filesystem;
   /** A folder that is cleared after the scan. */

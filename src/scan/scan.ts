@@ -44,6 +44,8 @@ export interface ScanResult {
   readonly files: number;
   readonly bytes: number;
   readonly blocks: number;
+  /** Tables, dropped ones included, with a change that Impala may not have heard of. */
+  readonly tablesOwingRefresh: number;
   readonly namenodeCalls: number;
   readonly directoriesListed: number;
   readonly directoriesUnchanged: number;
@@ -135,5 +137,7 @@ function figuresOf(
   const whole = !inventory.entries.some((entry) => entry.counted && !filter(qualifiedName(entry)));
   const totals = addTotals(entries.map(({ totals, counted }) => (whole && counted) || totals));
   const errors = inventory.errors.filter(({ table }) => (table === undefined ? cutShort : filter(table)));
-  return { complete: errors.length === 0, tables: entries.length, ...totals, errors };
+  const dropped = inventory.dropped.filter((table) => table.change.owed && filter(qualifiedName(table)));
+  const tablesOwingRefresh = dropped.length + entries.filter(({ owesRefresh }) => owesRefresh).length;
+  return { complete: errors.length === 0, tables: entries.length, ...totals, tablesOwingRefresh, errors };
 }

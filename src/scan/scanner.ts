@@ -1,30 +1,17 @@
-import { setFlagsFromString } from 'node:v8';
-import pLimit from 'p-limit';
 import { type Hdfs, UnavailableError } from '../hdfs/filesystem.ts';
-import type { ImageNamespace } from '../hdfs/fsimage/index.ts';
 import { MetastoreLostError } from '../hms/database.ts';
 import type { Metastore } from '../hms/metastore.ts';
-import type { TableRow } from '../hms/tables.ts';
+import type { TableHead, TableRow } from '../hms/tables.ts';
 import type { Update } from '../inventory/update.ts';
 import { qualifiedName, type TableDefinition } from '../model/table.ts';
-import { forEachConcurrently } from '../support/pool.ts';
+import { Workers } from '../support/pool.ts';
 import { formatCount, plural } from '../support/units.ts';
-import { Definitions } from './definitions.ts';
-import { loadImage } from './image.ts';
+import { type Image, loadImage } from './image.ts';
 import { lastScanOf } from './last-scan.ts';
 import { contestedTables, Overlaps } from './overlaps.ts';
 import { type Past, scanTable } from './scan-table.ts';
+import { scheduleTables } from './schedule.ts';
 
-/** While one table waits for the metastore, another waits for HDFS or the disk. */
-const TABLES_AT_ONCE = 8;
-/** Larger tables take turns in a lane of their own: they neither hold up the others nor fill the memory together. */
-const LARGE_TABLE = 20_000;
-/**
- * V8 lets the heap grow fourfold between collections, which for a table above this size is most of a gigabyte.
- * Collecting more often costs time, so it starts only when such a table comes up.
- */
-const HUGE_TABLE = 150_000;
-const COLLECT_SOONER = '--heap-growing-percent=30';
 const DIRECTORIES_PER_REPORT = 1000;
 
 export interface ScannerOptions {
@@ -33,7 +20,7 @@ export interface ScannerOptions {
   readonly full: boolean;
   /** A file, or `namenode`. */
   readonly fsimage: string | undefined;
-  /** The most HDFS calls that one table may have in hand. */
+  /** The HDFS calls that the tables may have in hand between them, beyond one each. */
   readonly concurrency: number;
   readonly signal: AbortSignal;
   readonly clock: () => number;
@@ -49,9 +36,9 @@ export class Scanner {
   outage: Error | undefined;
   private readonly failure = new AbortController();
   private readonly signal: AbortSignal;
-  private readonly definitions: Definitions;
+  private readonly workers: Workers;
   private readonly baseline: ReadonlySet<string>;
-  private image: ImageNamespace | undefined;
+  private readonly image: Image = {};
 
   constructor(
     private readonly update: Update,
@@ -59,21 +46,22 @@ export class Scanner {
     private readonly options: ScannerOptions,
   ) {
     this.signal = AbortSignal.any([options.signal, this.failure.signal]);
-    this.definitions = new Definitions(options.metastore, rows);
+    this.workers = new Workers(options.concurrency);
     this.baseline = new Set(update.previous?.manifest.baseline);
   }
 
   async run(): Promise<void> {
-    try {
-      if (this.options.fsimage !== undefined) await this.loadImage(this.options.fsimage);
-      await this.scanTables();
-    } finally {
-      this.image?.close();
-    }
+    const { metastore, fsimage, warn } = this.options;
+    const loading = fsimage === undefined ? undefined : this.guarded(() => this.loadImage(fsimage));
+    const scan = (head: () => Promise<TableHead>): Promise<void> =>
+      this.guarded(async () => this.scanOne(await head()));
+    this.image.loading = loading;
+    await Promise.all([loading, this.guarded(() => scheduleTables(metastore, this.rows, loading, scan))]);
+    this.image.namespace?.close();
     this.signal.throwIfAborted();
     const { listed, recalled } = this.directories;
-    if (this.image && recalled === 0 && listed > this.rows.length) {
-      this.options.warn('The fsimage matches no directory, so all were listed; it is old, or of another namespace');
+    if (this.image.namespace && recalled === 0 && listed > this.rows.length) {
+      warn('The fsimage matches no directory, so all were listed; it is old, or of another namespace');
     }
     await this.markOverlaps();
   }
@@ -81,30 +69,8 @@ export class Scanner {
   private async loadImage(source: string): Promise<void> {
     const { hdfs, warn, progress } = this.options;
     progress('Reading the fsimage');
-    let loading = true;
-    this.definitions.readAhead(() => loading).catch(() => {});
-    try {
-      const context = { filesystem: hdfs.primary, scratch: this.update.layout.scratch, signal: this.signal, warn };
-      this.image = await loadImage(source, context);
-    } finally {
-      loading = false;
-    }
-  }
-
-  private async scanTables(): Promise<void> {
-    const largeLane = pLimit(1);
-    const large: Promise<void>[] = [];
-    await forEachConcurrently([...this.rows.keys()], TABLES_AT_ONCE, (index) =>
-      this.guarded(async () => {
-        const { partitionCount, gone } = await this.definitions.head(index);
-        // The next scan will find it dropped.
-        if (gone) return;
-        if (partitionCount > HUGE_TABLE) setFlagsFromString(COLLECT_SOONER);
-        if (partitionCount <= LARGE_TABLE) await this.scanOne(index);
-        else large.push(largeLane(() => this.guarded(() => this.scanOne(index))));
-      }),
-    );
-    await Promise.all(large);
+    const context = { filesystem: hdfs.primary, scratch: this.update.layout.scratch, signal: this.signal, warn };
+    this.image.namespace = await loadImage(source, context);
   }
 
   private async guarded(work: () => Promise<void>): Promise<void> {
@@ -117,22 +83,24 @@ export class Scanner {
     }
   }
 
-  private async scanOne(index: number): Promise<void> {
-    const row = this.rows[index] as TableRow;
-    const definition = await this.definitions.take(index);
-    const past = await this.pastOf(row, definition);
-    const context = { ...this.options, signal: this.signal, image: this.image, onDirectory: this.onDirectory };
+  private async scanOne(head: TableHead): Promise<void> {
+    // The next scan will find it dropped.
+    if (head.gone) return;
+    const definition = await this.options.metastore.withPartitions(head);
+    const past = await this.pastOf(head.id, definition);
+    const { signal, image, workers, onDirectory } = this;
+    const context = { ...this.options, signal, image, workers, onDirectory };
     const { table, ...facts } = await scanTable(definition, past, context);
-    await this.update.save(table, { ...facts, id: row.id });
-    this.scanned.add(qualifiedName(row));
+    await this.update.save(table, { ...facts, id: head.id });
+    this.scanned.add(qualifiedName(table));
     this.report();
   }
 
-  private async pastOf(row: TableRow, definition: TableDefinition): Promise<Past> {
-    const name = qualifiedName(row);
+  private async pastOf(id: number, definition: TableDefinition): Promise<Past> {
+    const name = qualifiedName(definition);
     const entry = this.update.entries.get(name);
     if (!this.update.previous || this.baseline.has(name)) return undefined;
-    if (entry?.id !== row.id) return 'table-added';
+    if (entry?.id !== id) return 'table-added';
     const table = await this.update.load(name);
     if (table) return lastScanOf(definition, table);
     this.options.warn(`The inventory's record of ${name} was damaged; it is made anew, and the table counts as new`);

@@ -1,13 +1,12 @@
 import { type Filesystem, type Hdfs, RemoteError } from '../hdfs/filesystem.ts';
-import type { ImageNamespace } from '../hdfs/fsimage/index.ts';
 import { OpsError } from '../model/errors.ts';
 import type { Listing } from '../model/listing.ts';
 import type { TableDefinition } from '../model/table.ts';
 import { keepsFiles } from '../model/table-kind.ts';
-import { forEachConcurrently } from '../support/pool.ts';
 import { Directory } from './directory.ts';
 import { Earlier } from './earlier.ts';
 import { type Exploration, Explorer } from './explorer.ts';
+import type { Image } from './image.ts';
 import type { LastScan } from './last-scan.ts';
 import { verify } from './verify.ts';
 
@@ -21,7 +20,7 @@ const PAGE = 1000;
 export interface SurveyOptions extends Exploration {
   readonly hdfs: Hdfs;
   /** Of the default filesystem. */
-  readonly image: ImageNamespace | undefined;
+  readonly image: Image;
 }
 
 interface Tree {
@@ -67,7 +66,7 @@ export class Survey {
   async run(): Promise<void> {
     const { hdfs, image } = this.options;
     for (const [filesystem, { root, locations }] of this.trees) {
-      const earlier = new Earlier(this.last?.stamped ?? [], filesystem === hdfs.primary ? image : undefined);
+      const earlier = new Earlier(this.last?.stamped ?? [], filesystem === hdfs.primary ? image : {});
       const explorer = new Explorer(filesystem, earlier, this.options);
       let starts = await startingPoints(explorer, root);
       for (; starts.length > 0; starts = leftOver(locations)) await visit(explorer, starts);
@@ -115,10 +114,10 @@ async function startingPoints(explorer: Explorer, directory: Directory): Promise
 }
 
 async function visit(explorer: Explorer, starts: readonly Directory[]): Promise<void> {
-  const { concurrency } = explorer.options;
-  await forEachConcurrently(starts.filter(mayBeLarge), concurrency, (location) => explorer.sight(location));
+  const { workers } = explorer.options;
+  await workers.forEach(starts.filter(mayBeLarge), (location) => explorer.sight(location));
   await explorer.explore(starts.filter(({ recalled }) => !recalled));
-  await forEachConcurrently(starts, concurrency, (start) => verify(explorer, start));
+  await workers.forEach(starts, (start) => verify(explorer, start));
 }
 
 function mayBeLarge({ isLocation, before, parent }: Directory): boolean {

@@ -1,20 +1,44 @@
 /**
- * Runs `work` on each item, at most `limit` at once. Unlike a limiter it holds no promise for a waiting item, so a
- * million cost nothing. After a failure it starts no more, and throws once those in hand have ended.
+ * Works through lists, each with one worker of its own and as many of the `spare` ones as are free. Unlike a limiter
+ * it holds no promise for a waiting item, so a million cost nothing, and no list can stop another.
  */
-export async function forEachConcurrently<T>(
+export class Workers {
+  constructor(private spare: number) {}
+
+  /** After a failure it starts no more, and throws once those in hand have ended. */
+  async forEach<T>(items: readonly T[], work: (item: T) => Promise<void>): Promise<void> {
+    const failures: unknown[] = [];
+    const helpers: Promise<void>[] = [];
+    let next = 0;
+    const worker = async (): Promise<void> => {
+      while (next < items.length && failures.length === 0) {
+        const item = items[next++] as T;
+        if (this.spare > 0 && next < items.length) helpers.push(this.lend(worker));
+        try {
+          await work(item);
+        } catch (error) {
+          failures.push(error);
+        }
+      }
+    };
+    await worker();
+    await Promise.all(helpers);
+    if (failures.length > 0) throw failures[0];
+  }
+
+  private async lend(worker: () => Promise<void>): Promise<void> {
+    this.spare--;
+    // On a stack of its own, and after the item in hand has been started.
+    await Promise.resolve().then(worker);
+    this.spare++;
+  }
+}
+
+/** Runs `work` on each item, at most `limit` at once. */
+export function forEachConcurrently<T>(
   items: readonly T[],
   limit: number,
   work: (item: T) => Promise<void>,
 ): Promise<void> {
-  const failures: unknown[] = [];
-  const queue = items.values();
-  const worker = async (): Promise<void> => {
-    for (const item of queue) {
-      if (failures.length > 0) return;
-      await work(item).catch((error: unknown) => failures.push(error));
-    }
-  };
-  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, worker));
-  if (failures.length > 0) throw failures[0];
+  return new Workers(limit - 1).forEach(items, work);
 }

@@ -37,6 +37,16 @@ async function stalledScan() {
   return { ...running, release };
 }
 
+it('says when a REFRESH is owed', async () => {
+  const stateDir = ['--state-dir', tempDir()];
+  expect((await c.cli('scan', ...stateDir)).stdout).not.toMatch(/REFRESH/);
+  c.addTable('db.later', {});
+  expect((await c.cli('scan', ...stateDir)).stdout).toMatch(/A REFRESH is owed for 1 table: impala-ops plan refresh/);
+  expect((await c.cli('scan', '--json', '--table', 'db.t', ...stateDir)).json().tablesOwingRefresh).toBe(0);
+  c.catalog.dropTable('db.later');
+  expect((await c.cli('scan', '--json', ...stateDir)).json().tablesOwingRefresh).toBe(1);
+});
+
 it('gives its figures as JSON, and exit code 4 when something is unread', async () => {
   c.addPartition('db.t', 'p=2', [5]);
   c.namespace.get('/warehouse/db.db/t/p=2').mode = 0o700;

@@ -366,8 +366,8 @@ describe('the inventory', () => {
     async (damage) => {
       partitioned(1);
       await scan();
-      damage(join(c.stateDir, 'inventory/chunks', `${(await inventory()).entries[0]!.chunks[0]}.json.gz`));
-      await expect(table()).rejects.toThrow(/json.gz is (missing|damaged); run "impala-ops scan"/);
+      damage(join(c.stateDir, 'inventory/chunks', `${(await inventory()).entries[0]!.chunks[0]}.json.br`));
+      await expect(table()).rejects.toThrow(/json.br is (missing|damaged); run "impala-ops scan"/);
       await scan();
       expect(await changes()).toEqual(['table-added']);
     },

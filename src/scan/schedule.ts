@@ -1,0 +1,74 @@
+import { setFlagsFromString } from 'node:v8';
+import type { Metastore } from '../hms/metastore.ts';
+import type { TableHead, TableRow } from '../hms/tables.ts';
+import { batches } from '../support/collections.ts';
+import { forEachConcurrently } from '../support/pool.ts';
+
+/** While one table waits for the metastore, another waits for HDFS or the disk. */
+const TABLES_AT_ONCE = 8;
+const HEADS_AT_ONCE = 200;
+/** Larger tables take turns in a lane of their own: they neither hold up the others nor fill the memory together. */
+const LARGE_TABLE = 20_000;
+/**
+ * V8 lets the heap grow fourfold between collections, which for a table above this size is most of a gigabyte.
+ * Collecting more often costs time, so it is only for a cluster that has such a table.
+ */
+const HUGE_TABLE = 150_000;
+const COLLECT_SOONER = '--heap-growing-percent=30';
+/** What may be held while an fsimage is on its way. A table itself weighs as much as many partitions. */
+const EARLY = { partitions: 400_000, eachTable: 100 };
+
+interface Turn {
+  readonly partitions: number;
+  /** The first call reads it, together with those of the tables that come next. */
+  head(): Promise<TableHead>;
+}
+
+/**
+ * Runs `scan` for each table, the largest first, so that none is left to run alone at the end. While `image` loads,
+ * as many as the memory allows start at once, and do all that they can without it.
+ */
+export async function scheduleTables(
+  metastore: Metastore,
+  rows: readonly TableRow[],
+  image: Promise<unknown> | undefined,
+  scan: (head: Turn['head']) => Promise<void>,
+): Promise<void> {
+  const lanes: Record<'early' | 'large' | 'small', Turn[]> = { early: [], large: [], small: [] };
+  let room = image ? EARLY.partitions : 0;
+  for (const turn of await turnsOf(metastore, rows)) {
+    if (turn.partitions > HUGE_TABLE) setFlagsFromString(COLLECT_SOONER);
+    const weight = turn.partitions + EARLY.eachTable;
+    const isEarly = weight <= room && turn.partitions <= LARGE_TABLE;
+    if (isEarly) room -= weight;
+    lanes[isEarly ? 'early' : turn.partitions > LARGE_TABLE ? 'large' : 'small'].push(turn);
+  }
+  const run = async (turns: readonly Turn[], atOnce: number, after?: Promise<unknown>): Promise<void> => {
+    await after;
+    await forEachConcurrently(turns, atOnce, ({ head }) => scan(head));
+  };
+  await Promise.all([
+    run(lanes.early, lanes.early.length),
+    run(lanes.large, 1, image),
+    run(lanes.small, TABLES_AT_ONCE, image),
+  ]);
+}
+
+async function turnsOf(metastore: Metastore, rows: readonly TableRow[]): Promise<Turn[]> {
+  const counts = await metastore.partitionCounts(rows);
+  const sizeOf = ({ id }: TableRow): number => counts.get(id) ?? 0;
+  const sorted = rows.toSorted((a, b) => sizeOf(b) - sizeOf(a));
+  return batches(sorted, { count: HEADS_AT_ONCE }).flatMap((batch) => {
+    let heads: Promise<TableHead[]> | undefined;
+    let untaken = batch.length;
+    return batch.map((row, index) => ({
+      partitions: sizeOf(row),
+      async head() {
+        heads ??= metastore.heads(batch, counts);
+        const head = (await heads)[index] as TableHead;
+        if (--untaken === 0) heads = undefined;
+        return head;
+      },
+    }));
+  });
+}
