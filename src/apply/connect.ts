@@ -37,6 +37,7 @@ export async function withSite<T>(
       process: thisProcess(),
       requireClient: (engine) => void clientCommand(engine, settings),
       engineUser: (engine) => settings.engines[engine]?.user,
+      engineSessions: (engine) => settings.engines[engine]?.sessions,
       sql: (engine, script, signal) => runScript(engine, settings, script, signal),
     }).finally(() => hdfs.close());
   } finally {

@@ -21,6 +21,8 @@ export interface Site {
   requireClient(engine: Engine): void;
   /** The HDFS account that the config gives for an engine. */
   engineUser(engine: Engine): string | undefined;
+  /** The limit that the config puts on an engine's sessions. */
+  engineSessions(engine: Engine): number | undefined;
   sql(engine: Engine, script: string, signal?: AbortSignal): Promise<string[][]>;
   /** Progress. */
   note(line: string): void;

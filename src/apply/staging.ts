@@ -96,7 +96,9 @@ export class Staging<O extends Output> {
 
   /** Copies the rows, and takes the checksums. The result checks one output, and then takes its files from the engine. */
   async copy(batch: readonly Checked<O>[]): Promise<(checked: Checked<O>) => Promise<Ready<O>>> {
-    const printed = await this.execute('stage', ...shareOut(batch, DIALECTS[this.step.engine].sessions));
+    const { engine } = this.step;
+    const sessions = this.run.engineSessions(engine) ?? DIALECTS[engine].sessions;
+    const printed = await this.execute('stage', ...shareOut(batch, sessions));
     if (this.step.from === 'text') requireEveryLine(printed);
     const staged = await this.listStaged();
     const checksums = readChecksums([...printed, ...(await this.execute('verify', batch))]);

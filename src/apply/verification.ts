@@ -18,7 +18,8 @@ export function requireEveryLine(output: readonly (readonly string[])[]): void {
   const setting = output.flat().find((cell) => cell.startsWith(`${LINE_LIMIT}=`));
   if (setting && Number(setting.split('=')[1]) !== NO_LINE_LIMIT) {
     throw new UsageError(
-      `Hive has ${setting}, and would drop longer lines; add --hiveconf ${LINE_LIMIT}=${NO_LINE_LIMIT} to engines.hive.command, or plan with --engine spark`,
+      `Hive has ${setting}, and would drop longer lines; plan with --engine spark, or add --hiveconf ` +
+        `${LINE_LIMIT}=${NO_LINE_LIMIT} to engines.hive.command and, under Ranger, the name to Hive's whitelist of settings`,
     );
   }
 }

@@ -8,8 +8,14 @@ import type { Engine } from '../model/table.ts';
 import { redact } from '../support/redact.ts';
 import { formatDuration } from '../support/units.ts';
 
+interface EngineConfig {
+  readonly command: readonly string[];
+  readonly user?: string;
+  readonly sessions?: number;
+}
+
 export interface EngineSettings {
-  readonly engines: Readonly<Partial<Record<Engine, { readonly command: readonly string[]; readonly user?: string }>>>;
+  readonly engines: Readonly<Partial<Record<Engine, EngineConfig>>>;
   readonly statementTimeout: number;
 }
 

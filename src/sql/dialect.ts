@@ -49,7 +49,7 @@ export interface Dialect {
   readonly reading: readonly string[];
   writing(options: WriteOptions): string[];
   codecs(options: WriteOptions): Codecs;
-  /** The most sessions that share a batch. One, for an engine that spreads small files over its tasks by itself. */
+  /** The most sessions that share a batch, by default. One, for an engine that spreads small files over its tasks by itself. */
   readonly sessions: number;
   /** Around an INSERT's SELECT: what sends all rows of the same keys to one writer, in this order. */
   routing(keys: readonly string[], sortBy: readonly string[]): { readonly hint: string[]; readonly tail: string[] };

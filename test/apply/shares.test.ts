@@ -42,6 +42,12 @@ it('copies each row once when sessions share a batch', async () => {
   shop.expectTidy();
 });
 
+it('keeps to the limit on sessions that the config gives', async () => {
+  await crowded();
+  await shop.apply({ engineSessions: () => 1 });
+  expect(shop.engine.scripts.filter((sql) => sql.includes('INSERT'))).toHaveLength(1);
+});
+
 it("lets the others through when one session's share fails", async () => {
   const before = await crowded();
   shop.engine.fails = (sql) => sql.includes('INSERT') && /IN \([^)]*2/.test(sql);

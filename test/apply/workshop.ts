@@ -186,6 +186,7 @@ export class Workshop {
         stop: new AbortController().signal,
         requireClient: () => {},
         engineUser: () => undefined,
+        engineSessions: () => undefined,
         note: () => {},
         warn: () => {},
       },

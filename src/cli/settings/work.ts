@@ -1,10 +1,12 @@
 import { z } from 'zod';
-import { duration, listOf, parsed, type Setting, section, text } from './setting.ts';
+import { count, duration, listOf, parsed, type Setting, section, text } from './setting.ts';
 
 const client = section({
   command: z.array(text, 'must be a list of arguments, such as [beeline, -u, "jdbc:hive2://host:10000"]').min(1),
   /** The HDFS account that the engine writes as. */
   user: text.optional(),
+  /** The most sessions that share a batch. */
+  sessions: count.optional(),
 }).optional();
 
 export const workSettings = {
