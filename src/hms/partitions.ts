@@ -5,7 +5,7 @@ import type { Database } from './database.ts';
 import type { Row } from './driver.ts';
 import { JOIN_SERDE, NO_DESCRIPTOR, readDescriptors, signatureOf, withSparkSettings } from './storage.ts';
 import type { TableHead } from './tables.ts';
-import { BLOB_PREFIX, locationOf, statsOf } from './values.ts';
+import { BLOB_PREFIX, locationOf, mayHoldSecret, statsOf } from './values.ts';
 
 const PARTITIONS_PER_QUERY = 20_000;
 const NAMES_PER_QUERY = 500;
@@ -59,10 +59,14 @@ async function pages(database: Database, head: TableHead, names: readonly string
 
 /** Each parameter is fetched by its whole key, since the other rows of PARTITION_PARAMS can run to gigabytes. */
 function partitionsQuery(database: Database, head: TableHead, condition: string): string {
+  const { exact, literal } = database.driver;
+  const signature = signatureOf(database);
+  // The table's own signature comes back as NULL, since it is most of a row. A secret must stay out of query logs.
+  const usual = mayHoldSecret(head.signature) ? '' : head.signature;
   const parameter = (alias: string, key: string): string =>
     `LEFT JOIN "PARTITION_PARAMS" ${alias} ON ${alias}."PART_ID" = p."PART_ID" AND ${alias}."PARAM_KEY" = '${key}'`;
   return `SELECT p."PART_NAME", s."LOCATION", n."PARAM_VALUE", SUBSTR(b."PARAM_VALUE", 1, ${BLOB_PREFIX}), p."SD_ID",
-      ${signatureOf(database, head.descriptorId)}
+      CASE WHEN ${exact(signature)} = ${literal(usual)} THEN NULL ELSE ${signature} END
     FROM "PARTITIONS" p LEFT JOIN "SDS" s ON s."SD_ID" = p."SD_ID" ${JOIN_SERDE}
       ${parameter('n', 'numRows')} ${parameter('b', 'impala_intermediate_stats_chunk0')}
     WHERE ${condition}`;
@@ -78,7 +82,7 @@ class Storages {
     private readonly head: TableHead,
   ) {
     const { storage } = head.definition;
-    this.bySignature.set(null, storage);
+    this.bySignature.set(null, storage).set(head.signature, storage);
     this.byContent.set(JSON.stringify(storage), storage);
   }
 

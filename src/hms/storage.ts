@@ -12,6 +12,7 @@ export interface Descriptor {
   readonly location: string | null;
   /** Spark keeps a table's real directory here, and a placeholder in `location`. */
   readonly sparkPath: string | null;
+  readonly signature: string;
 }
 
 export const NO_DESCRIPTOR: Descriptor = {
@@ -27,6 +28,7 @@ export const NO_DESCRIPTOR: Descriptor = {
   },
   location: null,
   sparkPath: null,
+  signature: '',
 };
 
 export const JOIN_SERDE = 'LEFT JOIN "SERDES" e ON e."SERDE_ID" = s."SERDE_ID"';
@@ -35,18 +37,15 @@ const SKEWED = '(SELECT COUNT(*) FROM "SKEWED_COL_NAMES" k WHERE k."SD_ID" = s."
 
 /**
  * An expression over SDS `s` and SERDES `e` that is equal only where the storage is. Every partition has a descriptor
- * of its own and nearly all are alike, so only one of each signature is read in full. It is NULL for those that are
- * like the descriptor `usual`, which spares most of the bytes of a row.
+ * of its own and nearly all are alike, so only one of each signature is read in full.
  */
-export function signatureOf({ driver }: Database, usual: number | null): string {
+export function signatureOf({ driver }: Database): string {
   const parameter = `CONCAT(q."PARAM_KEY", '=', LENGTH(q."PARAM_VALUE"), ':', q."PARAM_VALUE")`;
   const parameters = `(SELECT ${driver.joined(parameter)} FROM "SERDE_PARAMS" q
     WHERE q."SERDE_ID" = s."SERDE_ID" AND q."PARAM_KEY" <> 'path')`;
-  const signature = `CONCAT_WS(' ', COALESCE(s."CD_ID", 0), s."NUM_BUCKETS",
+  return `CONCAT_WS(' ', COALESCE(s."CD_ID", 0), s."NUM_BUCKETS",
     CASE WHEN s."IS_STOREDASSUBDIRECTORIES" THEN 'skewed' END,
     COALESCE(s."INPUT_FORMAT", ''), COALESCE(s."OUTPUT_FORMAT", ''), COALESCE(e."SLIB", ''), ${parameters})`;
-  const ofUsual = `(SELECT ${driver.exact(signature)} FROM "SDS" s ${JOIN_SERDE} WHERE s."SD_ID" = ${usual})`;
-  return `CASE WHEN ${driver.exact(signature)} = ${ofUsual} THEN NULL ELSE ${signature} END`;
 }
 
 /** The rows of `select` whose first column is among `ids`, grouped by it. */
@@ -73,7 +72,7 @@ export async function readDescriptors(database: Database, ids: Iterable<unknown>
     database,
     ids,
     (list) => `SELECT s."SD_ID", s."CD_ID", s."SERDE_ID", s."LOCATION", s."INPUT_FORMAT", s."OUTPUT_FORMAT", e."SLIB",
-      s."NUM_BUCKETS", ${SKEWED} FROM "SDS" s ${JOIN_SERDE} WHERE s."SD_ID" IN (${list})`,
+      s."NUM_BUCKETS", ${SKEWED}, ${signatureOf(database)} FROM "SDS" s ${JOIN_SERDE} WHERE s."SD_ID" IN (${list})`,
   );
   const rows = [...found.values()].flat();
   const [columns, parameters] = await Promise.all([
@@ -90,7 +89,7 @@ export async function readDescriptors(database: Database, ids: Iterable<unknown>
     ),
   ]);
   return new Map(
-    rows.map(([id, columnsId, serdeId, location, input, output, serde, buckets, skewedColumns]) => {
+    rows.map(([id, columnsId, serdeId, location, input, output, serde, buckets, skewedColumns, signature]) => {
       const { path, ...serdeParameters } = parametersOf(parameters.get(Number(serdeId)));
       const ownColumns = columnsOf(columns.get(Number(columnsId)));
       // Some Hive 3 builds on PostgreSQL store the number of a large object in place of each long text.
@@ -105,7 +104,8 @@ export async function readDescriptors(database: Database, ids: Iterable<unknown>
         buckets: Math.max(0, Number(buckets)),
         skewed: Number(skewedColumns) > 0,
       };
-      return [Number(id), { storage, location: locationOf(location), sparkPath: locationOf(path) }];
+      const places = { location: locationOf(location), sparkPath: locationOf(path) };
+      return [Number(id), { storage, ...places, signature: String(signature) }];
     }),
   );
 }

@@ -22,7 +22,8 @@ export interface TableHead {
   readonly id: number;
   readonly definition: Omit<TableDefinition, 'partitions'>;
   readonly partitionCount: number;
-  readonly descriptorId: number | null;
+  /** That of the table's own storage descriptor. */
+  readonly signature: string;
   /** It was dropped after its row was read. */
   readonly gone: boolean;
 }
@@ -84,7 +85,7 @@ export async function readHeads(
     ofTables('"COLUMN_NAME"', 'TAB_COL_STATS'),
   ]);
   return tables.map(({ id, descriptorId, ...row }) => {
-    const { storage, location, sparkPath } = descriptors.get(descriptorId ?? -1) ?? NO_DESCRIPTOR;
+    const { storage, location, sparkPath, signature } = descriptors.get(descriptorId ?? -1) ?? NO_DESCRIPTOR;
     const parameters = parametersOf(parameterRows.get(id));
     // The kind can depend on a parameter that is left out as a secret, so it is told from all of them.
     const markers = Object.fromEntries(parameterRows.get(id)?.map(([, key, value]) => [key, value ?? '']) ?? []);
@@ -106,7 +107,7 @@ export async function readHeads(
     return {
       id,
       definition,
-      descriptorId,
+      signature,
       partitionCount,
       gone: descriptorId !== null && !descriptors.has(descriptorId),
     };

@@ -19,6 +19,10 @@ export function locationOf(cell: Cell): string | null {
 const SECRET_KEY =
   /passw|pwd|secret|token|credential|jaas|(?:access|account|api|private)[._-]?key|auth.*(?:info|pass)|init_string/i;
 
+export function mayHoldSecret(text: string): boolean {
+  return SECRET_KEY.test(text) || redact(text) !== text;
+}
+
 /** Rows of an owner's id, a key and a value, in key order and without secrets. */
 export function parametersOf(rows: readonly Row[] = []): Record<string, string> {
   const pairs = rows.map(([, key, value]) => [String(key), textOf(value) ?? ''] as const);

@@ -7,7 +7,6 @@ import { codeOf } from '../model/errors.ts';
 import { KB } from '../support/units.ts';
 import { DamageError, namesIn } from './files.ts';
 
-const UNPACKING_FAULT = /^(Z_|ERR__ERROR_)/;
 const NAME_LENGTH = 24;
 const SUFFIX = '.json.br';
 /** Large enough for most chunks to pass through zlib in one turn. */
@@ -32,7 +31,7 @@ export class Chunks {
       if (nameOf(content) === name) return JSON.parse(content.toString());
     } catch (error) {
       if (codeOf(error) === 'ENOENT') state = 'missing';
-      else if (!UNPACKING_FAULT.test(codeOf(error) ?? '')) throw error;
+      else if (error instanceof Error && 'syscall' in error) throw error;
     }
     throw new DamageError(`${file} is ${state}; run "impala-ops scan" to mend the inventory`);
   }

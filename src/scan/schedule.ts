@@ -15,8 +15,10 @@ const LARGE_TABLE = 20_000;
  */
 const HUGE_TABLE = 150_000;
 const COLLECT_SOONER = '--heap-growing-percent=30';
-/** What may be held while an fsimage is on its way. A table itself weighs as much as many partitions. */
-const EARLY = { partitions: 400_000, eachTable: 100 };
+/** V8 takes objects that outlive a collection or two, as a table's do, for lasting ones, and then makes all of them old. */
+const KEEP_YOUNG = '--no-allocation-site-pretenuring';
+/** What may be in hand while an fsimage is on its way. Each of these tables can need a file descriptor at once. */
+const EARLY = { partitions: 400_000, tables: 256 };
 
 interface Turn {
   readonly partitions: number;
@@ -34,13 +36,14 @@ export async function scheduleTables(
   image: Promise<unknown> | undefined,
   scan: (head: Turn['head']) => Promise<void>,
 ): Promise<void> {
+  setFlagsFromString(KEEP_YOUNG);
   const lanes: Record<'early' | 'large' | 'small', Turn[]> = { early: [], large: [], small: [] };
   let room = image ? EARLY.partitions : 0;
   for (const turn of await turnsOf(metastore, rows)) {
     if (turn.partitions > HUGE_TABLE) setFlagsFromString(COLLECT_SOONER);
-    const weight = turn.partitions + EARLY.eachTable;
-    const isEarly = weight <= room && turn.partitions <= LARGE_TABLE;
-    if (isEarly) room -= weight;
+    const fits = turn.partitions > 0 && turn.partitions <= Math.min(room, LARGE_TABLE);
+    const isEarly = fits && lanes.early.length < EARLY.tables;
+    if (isEarly) room -= turn.partitions;
     lanes[isEarly ? 'early' : turn.partitions > LARGE_TABLE ? 'large' : 'small'].push(turn);
   }
   const run = async (turns: readonly Turn[], atOnce: number, after?: Promise<unknown>): Promise<void> => {
