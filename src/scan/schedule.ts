@@ -1,14 +1,19 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Metastore } from '../hms/metastore.ts';
 import type { TableHead, TableRow } from '../hms/tables.ts';
-import { batches } from '../support/collections.ts';
+import { batches, groupBy } from '../support/collections.ts';
 import { forEachConcurrently } from '../support/pool.ts';
 
-/** While one table waits for the metastore, another waits for HDFS or the disk. */
-const TABLES_AT_ONCE = 8;
+/**
+ * While one table waits for the metastore, another waits for HDFS or the disk. Each size has a lane of its own, so that
+ * large tables neither hold up the others nor fill the memory together.
+ */
+const LANES = [
+  { upTo: 3000, atOnce: 8 },
+  { upTo: 20_000, atOnce: 3 },
+  { upTo: Number.POSITIVE_INFINITY, atOnce: 1 },
+] as const;
 const HEADS_AT_ONCE = 200;
-/** Larger tables take turns in a lane of their own: they neither hold up the others nor fill the memory together. */
-const LARGE_TABLE = 20_000;
 /**
  * V8 lets the heap grow fourfold between collections, which for a table above this size is most of a gigabyte.
  * Collecting more often costs time, so it is only for a cluster that has such a table.
@@ -37,24 +42,21 @@ export async function scheduleTables(
   scan: (head: Turn['head']) => Promise<void>,
 ): Promise<void> {
   setFlagsFromString(KEEP_YOUNG);
-  const lanes: Record<'early' | 'large' | 'small', Turn[]> = { early: [], large: [], small: [] };
+  const early: Turn[] = [];
+  const later: Turn[] = [];
   let room = image ? EARLY.partitions : 0;
   for (const turn of await turnsOf(metastore, rows)) {
     if (turn.partitions > HUGE_TABLE) setFlagsFromString(COLLECT_SOONER);
-    const fits = turn.partitions > 0 && turn.partitions <= Math.min(room, LARGE_TABLE);
-    const isEarly = fits && lanes.early.length < EARLY.tables;
+    const isEarly = turn.partitions > 0 && turn.partitions <= room && early.length < EARLY.tables;
     if (isEarly) room -= turn.partitions;
-    lanes[isEarly ? 'early' : turn.partitions > LARGE_TABLE ? 'large' : 'small'].push(turn);
+    (isEarly ? early : later).push(turn);
   }
   const run = async (turns: readonly Turn[], atOnce: number, after?: Promise<unknown>): Promise<void> => {
     await after;
     await forEachConcurrently(turns, atOnce, ({ head }) => scan(head));
   };
-  await Promise.all([
-    run(lanes.early, lanes.early.length),
-    run(lanes.large, 1, image),
-    run(lanes.small, TABLES_AT_ONCE, image),
-  ]);
+  const lanes = groupBy(later, ({ partitions }) => LANES.find(({ upTo }) => partitions <= upTo)?.atOnce ?? 1);
+  await Promise.all([run(early, early.length), ...[...lanes].map(([atOnce, turns]) => run(turns, atOnce, image))]);
 }
 
 async function turnsOf(metastore: Metastore, rows: readonly TableRow[]): Promise<Turn[]> {

@@ -1,6 +1,7 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { Database } from '../../src/hms/database.ts';
 import { openMetastore } from '../../src/hms/metastore.ts';
 import { UsageError } from '../../src/model/errors.ts';
 import type { MetastoreSource } from '../../src/model/metastore-source.ts';
@@ -89,6 +90,18 @@ describe.each(['mysql', 'postgres'] as const)('a metastore in %s', (dialect) => 
       'hms',
     );
     expect(await read({ url })).toMatchObject(EXPECTED);
+  });
+
+  it.each(['null.format', 'password'])("tells a partition's %s from its table's by letter case alone", async (key) => {
+    const run = (sql: string) =>
+      server.sql(`${dialect === 'mysql' ? "set sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES';" : ''} ${sql};`, 'hms');
+    await run(`insert into "SERDE_PARAMS" values (1, '${key}', 'it''s \\N'), (2, '${key}', 'it''s \\n')`);
+    const query = vi.spyOn(Database.prototype, 'query');
+    const table = await read({ url }).finally(() => run(`delete from "SERDE_PARAMS" where "PARAM_KEY" = '${key}'`));
+    const isSecret = key === 'password';
+    expect(table?.partitions[0]?.storage.serdeParameters).toEqual(isSecret ? {} : { [key]: "it's \\n" });
+    expect(query.mock.calls.some(([sql]) => sql.includes(`${key}=`))).toBe(!isSecret);
+    query.mockRestore();
   });
 
   it('is never written to, even by an account that could', async () => {
