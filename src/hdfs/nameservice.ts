@@ -64,10 +64,9 @@ export class Nameservice {
     for (const { transport } of this.endpoints) transport.close();
   }
 
-  private attempt(call: Call): Promise<unknown> {
-    const send = (): Promise<unknown> => this.send(call);
-    const paced = (): Promise<unknown> => (call.urgent ? send() : this.options.pacer.run(send, call.slow));
-    return this.active ? paced() : this.serverFor(call).then(paced);
+  private async attempt(call: Call): Promise<unknown> {
+    if (!this.active) await this.serverFor(call);
+    return call.urgent ? this.send(call) : this.options.pacer.run(() => this.send(call), call.slow);
   }
 
   private async serverFor(call: Call): Promise<Endpoint> {
