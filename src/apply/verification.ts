@@ -1,11 +1,9 @@
 import { OpsError, UsageError } from '../model/errors.ts';
+import { LINE_LIMIT, NO_LINE_LIMIT } from '../model/line-limit.ts';
 import { CHECKSUM_TAG } from '../sql/checksum.ts';
-import { LINE_LIMIT } from '../sql/hive-dialect.ts';
 import type { Side } from '../sql/rewrite.ts';
 import { groupBy } from '../support/collections.ts';
 import { formatCount, plural } from '../support/units.ts';
-
-const NO_LINE_LIMIT = 2 ** 31 - 1;
 
 /** What the scripts printed, for one output. */
 export interface Checksums {

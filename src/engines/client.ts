@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { codeOf, OpsError, UsageError } from '../model/errors.ts';
+import { LINE_LIMIT, NO_LINE_LIMIT } from '../model/line-limit.ts';
 import type { Engine } from '../model/table.ts';
 import { redact } from '../support/redact.ts';
 import { formatDuration } from '../support/units.ts';
@@ -33,7 +34,7 @@ interface Client {
 const SPARK_READS_ALL = [
   'spark.files.ignoreCorruptFiles=false',
   'spark.files.ignoreMissingFiles=false',
-  'spark.hadoop.mapreduce.input.linerecordreader.line.maxlength=2147483647',
+  `spark.hadoop.${LINE_LIMIT}=${NO_LINE_LIMIT}`,
 ];
 
 const CLIENTS: Readonly<Record<Engine, Client>> = {

@@ -1,3 +1,4 @@
+import { LINE_LIMIT } from '../model/line-limit.ts';
 import type { FileFormat } from '../model/table.ts';
 import { type Codecs, type Dialect, propertyList, type WriteOptions } from './dialect.ts';
 
@@ -9,9 +10,6 @@ const TEXT_CODECS: Readonly<Record<string, string>> = {
   deflate: 'DefaultCodec',
   snappy: 'SnappyCodec',
 };
-
-/** Hadoop passes over text lines of this length. Secured clusters forbid setting it, so the scripts print it. */
-export const LINE_LIMIT = 'mapreduce.input.linerecordreader.line.maxlength';
 
 function eachCodec(codecs: readonly string[], statements: (codec: string) => string[]): Record<string, string[]> {
   return Object.fromEntries(codecs.map((codec) => [codec, statements(codec)]));
@@ -83,6 +81,7 @@ export const hive: Dialect = {
     'SET hive.exec.orc.skip.corrupt.data=false',
     'SET mapreduce.map.failures.maxpercent=0',
     'SET mapreduce.reduce.failures.maxpercent=0',
+    // Secured clusters forbid setting this, so it is only printed.
     `SET ${LINE_LIMIT}`,
   ],
   writing: ({ files }) => [

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { LINE_LIMIT } from '../../src/sql/hive-dialect.ts';
+import { LINE_LIMIT } from '../../src/model/line-limit.ts';
 import { lab, RealWarehouse, sortedLines } from './real.ts';
 
 const KEYS = [1, 2, 3, 4];
